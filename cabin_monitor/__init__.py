@@ -1,0 +1,3 @@
+"""Per-seat occupant monitoring from cameras, wearables and CAN."""
+
+__version__ = "0.1.0"

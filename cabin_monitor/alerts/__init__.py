@@ -1,0 +1,1 @@
+"""From evidence to alerts and a state per seat."""

@@ -1,0 +1,39 @@
+"""The alerts of one seat, and the messages that announce their changes."""
+
+from dataclasses import replace
+
+from cabin_monitor.core.samples import Alert, Kind, Level
+
+
+class AlertBook:
+    """Each source of evidence holds one alert at most."""
+
+    def __init__(self, seat: str) -> None:
+        self.seat = seat
+        self.active: dict[str, Alert] = {}
+        self._changes: list[Alert] = []
+
+    def hold(self, source: str, stamp: int, kind: Kind, level: Level, cause: str) -> None:
+        """Raises the alert, escalates to it, or brings its cause up to date."""
+        current = self.active.get(source)
+        if current and (current.kind, current.level) == (kind, level):
+            self.active[source] = replace(current, stamp=stamp, cause=cause)
+            self.set_stale(source, stamp, stale=False)
+            return
+        self.clear(source, stamp)
+        self.active[source] = Alert(stamp, self.seat, kind, level, source, stamp, cause)
+        self._changes.append(self.active[source])
+
+    def clear(self, source: str, stamp: int) -> None:
+        if alert := self.active.pop(source, None):
+            self._changes.append(replace(alert, stamp=max(stamp, alert.start), active=False))
+
+    def set_stale(self, source: str, stamp: int, *, stale: bool) -> None:
+        alert = self.active.get(source)
+        if alert and alert.stale != stale:
+            self.active[source] = replace(alert, stamp=stamp, stale=stale)
+            self._changes.append(self.active[source])
+
+    def take_changes(self) -> list[Alert]:
+        changes, self._changes = self._changes, []
+        return changes

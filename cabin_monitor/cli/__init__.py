@@ -1,0 +1,1 @@
+"""The cabin-monitor command."""

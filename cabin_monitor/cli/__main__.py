@@ -1,0 +1,3 @@
+from cabin_monitor.cli.main import main
+
+main()

@@ -1,0 +1,40 @@
+"""The commands."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from cabin_monitor.cli import inspect, live, models, replay, simulate
+from cabin_monitor.core.errors import InputError, exit_on_bad_input
+
+app = typer.Typer(
+    help="Watches every seat of a vehicle through cameras, wearables and CAN.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    live.demo,
+    live.run,
+    replay.replay,
+    inspect.inspect,
+    models.models,
+    simulate.simulate,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    for library in ("can", "cantools"):
+        logging.getLogger(library).setLevel(logging.ERROR)
+    # Terminating cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with exit_on_bad_input():
+        try:
+            sys.exit(
+                app(sys.argv[1:] or ["--help"], prog_name="cabin-monitor", standalone_mode=False)
+            )
+        except typer.TyperException as error:
+            raise InputError(error.format_message()) from error

@@ -1,0 +1,1 @@
+"""Samples, the stage protocol, the runner and the synchronizer."""

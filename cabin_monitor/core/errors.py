@@ -1,0 +1,21 @@
+"""The one exception that users are meant to read."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(Exception):
+    """Something the user gave is missing or wrong; the message names the cause in one line."""
+
+
+@contextmanager
+def exit_on_bad_input() -> Iterator[None]:
+    """Ends the program with one line, and no traceback, on what a user can put right."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        named_file = isinstance(error, OSError) and error.filename and error.strerror
+        cause = f"{error.filename}: {error.strerror}" if named_file else str(error)  # type: ignore[union-attr]
+        print("error:", *cause.split(), file=sys.stderr)
+        sys.exit(2)

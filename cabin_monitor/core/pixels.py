@@ -1,0 +1,9 @@
+"""Array types."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+# BGR or grey, eight bits. OpenCV's stubs promise no element type, so neither can this.
+Pixels = NDArray[Any]
+Points = NDArray[Any]

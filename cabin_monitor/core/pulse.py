@@ -1,0 +1,25 @@
+"""What a wearable's packet says about the pulse."""
+
+from cabin_monitor.core.samples import Contact, Vitals
+
+# Outside these, a reading is the sensor's doing: lost beats, a gap, or a zero for "no reading".
+_PLAUSIBLE_BPM = (15, 300)
+
+
+def pulse_bpm(vitals: Vitals) -> float:
+    """The device's own rate if it gives one, else the rate of its RR intervals, else 0."""
+    if vitals.heart_rate_bpm:
+        return vitals.heart_rate_bpm
+    total = sum(vitals.rr_ms)
+    return 60_000 * len(vitals.rr_ms) / total if total > 0 else 0
+
+
+def pulse_problem(vitals: Vitals, seat: str) -> str:
+    """Why the packet is no evidence on that seat; empty if it is."""
+    if vitals.seat not in {"", seat}:
+        return f"the wearable's packets name another seat, {vitals.seat}"
+    if vitals.contact is Contact.NO:
+        return "the wearable has no skin contact"
+    if not _PLAUSIBLE_BPM[0] <= pulse_bpm(vitals) <= _PLAUSIBLE_BPM[1]:
+        return "the wearable gives no plausible pulse"
+    return ""

@@ -1,0 +1,215 @@
+"""What flows between stages. The `.msg` file of the same name documents each field.
+
+`stamp` is the message's `header.stamp`, and None is its NaN.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import Protocol
+
+from cabin_monitor.core.geometry import Box
+from cabin_monitor.core.pixels import Pixels
+
+DRIVER = "driver"
+
+
+class Sample(Protocol):
+    @property
+    def stamp(self) -> int: ...
+
+
+class CameraHealth(StrEnum):
+    OK = "ok"
+    DARK = "dark"
+    CORRUPT = "corrupt"
+    FAILED = "failed"
+
+
+class Visibility(StrEnum):
+    TRACKED = "tracked"
+    LOST = "lost"
+    UNSEEN = "unseen"
+
+
+class Gaze(StrEnum):
+    ROAD = "road"
+    LEFT = "left"
+    RIGHT = "right"
+    DOWN = "down"
+    UP = "up"
+    UNKNOWN = "unknown"
+
+
+class Eyes(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+    UNOBSERVABLE = "unobservable"
+
+
+class Contact(StrEnum):
+    UNKNOWN = "unknown"
+    YES = "yes"
+    NO = "no"
+
+
+class Kind(StrEnum):
+    DISTRACTION = "distraction"
+    MICROSLEEP = "microsleep"
+    SLEEP = "sleep"
+    UNRESPONSIVE = "unresponsive"
+    YAWN = "yawn"
+    PULSE_LOW = "pulse_low"
+    PULSE_HIGH = "pulse_high"
+    DEGRADED = "degraded"
+
+
+class Level(IntEnum):
+    NOTICE = 1
+    WARNING = 2
+    CRITICAL = 3
+
+
+class Status(StrEnum):
+    UNKNOWN = "unknown"
+    NORMAL = "normal"
+    NOTICE = "notice"
+    WARNING = "warning"
+    CRITICAL = "critical"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    """A decoded BGR image, or None for one that would not decode. Never leaves its process."""
+
+    stamp: int
+    pixels: Pixels | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ScannedFrame:
+    """A frame and where its faces are, in pixels. Never leaves its process."""
+
+    stamp: int
+    pixels: Pixels
+    faces: tuple[Box, ...] | None  # None: nobody could look.
+    unwatched: tuple[Box, ...] = ()  # Where a face that was not found could be.
+
+
+@dataclass(frozen=True, slots=True)
+class MaskedImage:
+    """Travels as sensor_msgs/CompressedImage."""
+
+    stamp: int
+    frame_id: str
+    data: bytes
+    format: str = "bgr8; jpeg compressed bgr8"
+
+
+@dataclass(frozen=True, slots=True)
+class CanFrame:
+    stamp: int
+    id: int
+    is_extended: bool
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class VehicleState:
+    stamp: int
+    speed_mps: float | None = None
+    steering_deg: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Vitals:
+    stamp: int
+    seat: str
+    heart_rate_bpm: float | None = None
+    rr_ms: tuple[float, ...] = ()
+    contact: Contact = Contact.UNKNOWN
+
+
+@dataclass(frozen=True, slots=True)
+class FaceObservation:
+    seat: str
+    visibility: Visibility
+    gaze: Gaze = Gaze.UNKNOWN
+    eyes: Eyes = Eyes.UNOBSERVABLE
+    unobservable_cause: str = ""
+    head_yaw_deg: float | None = None
+    head_pitch_deg: float | None = None
+    head_roll_deg: float | None = None
+    gaze_yaw_deg: float | None = None
+    eye_openness: float | None = None
+    mouth_openness: float | None = None
+    perclos: float | None = None
+    blinks_per_minute: float | None = None
+    blink_s: float | None = None
+    yawn_s: float | None = None
+    calibration: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class CameraObservation:
+    stamp: int
+    camera: str
+    health: CameraHealth
+    faces: tuple[FaceObservation, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Modality:
+    name: str
+    present: bool
+    age_s: float | None
+    coverage: float
+
+
+@dataclass(frozen=True, slots=True)
+class SeatWindow:
+    seat: str
+    modalities: tuple[Modality, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CabinWindow:
+    stamp: int
+    length_s: float
+    seats: tuple[SeatWindow, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    stamp: int
+    seat: str
+    kind: Kind
+    level: Level
+    source: str
+    start: int
+    cause: str
+    active: bool = True
+    stale: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SeatState:
+    seat: str
+    status: Status
+    cause: str
+    alerts: tuple[Alert, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CabinState:
+    stamp: int
+    seats: tuple[SeatState, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class DriveInfo:
+    stamp: int
+    format_version: int
+    software_version: str
+    rig_json: str
+    model_hashes: tuple[str, ...]
+    notes: tuple[str, ...] = ()

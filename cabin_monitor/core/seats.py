@@ -1,0 +1,11 @@
+"""Which sensors watch a seat."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SeatSensors:
+    seat: str
+    camera: str | None = None  # its name
+    wearable: str | None = None  # its topic
+    vehicle: bool = False

@@ -1,0 +1,150 @@
+"""The rig file: which sensors watch which seats, and every setting."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import Field, field_validator, model_validator
+
+from cabin_monitor.alerts.policy import Policy, default_policy
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.resources import shipped
+from cabin_monitor.core.samples import DRIVER
+from cabin_monitor.core.seats import SeatSensors
+from cabin_monitor.core.settings import Settings, read_yaml, validated
+from cabin_monitor.estimators.windows import WindowSettings
+from cabin_monitor.graph import topics
+from cabin_monitor.privacy.settings import MaskSettings
+from cabin_monitor.sensors.vehicle_profile import VehicleProfile, VehicleSettings
+from cabin_monitor.vision.settings import CameraSettings, FaceSettings
+
+CAR_SEATS = (DRIVER, "front_passenger", "rear_left", "rear_middle", "rear_right")
+
+
+class WearableSettings(Settings):
+    topic: str | None = None  # None: /cabin/seats/SEAT/vitals
+
+
+class Lateness(Settings):
+    """How long after its stamp a sample may arrive and still take its turn."""
+
+    camera_s: float = Field(0.1, ge=0, le=1)
+    vehicle_s: float = Field(0.1, ge=0, le=1)
+    wearable_s: float = Field(2, ge=0, le=5)
+
+
+class Rig(Settings):
+    version: Literal[1] = 1
+    driver_side: Literal["left", "right"] = "left"
+    network: Literal["localhost", "subnet"] = "localhost"
+    seats: tuple[str, ...] = Field(CAR_SEATS, min_length=1)
+    cameras: dict[str, CameraSettings] = Field(default_factory=dict)
+    wearables: dict[str, WearableSettings] = Field(default_factory=dict)
+    vehicle: VehicleSettings | None = None
+    policy: Policy = Field(default_factory=default_policy)
+    face: FaceSettings = FaceSettings()
+    masks: MaskSettings = MaskSettings()
+    windows: WindowSettings = WindowSettings()
+    lateness: Lateness = Lateness()
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+    def seats_of(self, camera: str) -> list[str]:
+        views = self.cameras[camera].seats
+        return [seat for seat in self.seats if seat in (CAR_SEATS if views is None else views)]
+
+    def wearable_topic(self, seat: str) -> str:
+        return self.wearables[seat].topic or topics.vitals(seat)
+
+    def seat_sensors(self) -> list[SeatSensors]:
+        camera_of = {seat: camera for camera in self.cameras for seat in self.seats_of(camera)}
+        return [
+            SeatSensors(
+                seat,
+                camera_of.get(seat),
+                self.wearable_topic(seat) if seat in self.wearables else None,
+                vehicle=seat == DRIVER and self.vehicle is not None,
+            )
+            for seat in self.seats
+        ]
+
+    def input_topics(self) -> list[str]:
+        return [
+            *(camera.topic for camera in self.cameras.values()),
+            *map(self.wearable_topic, self.wearables),
+            *([self.vehicle.topic] if self.vehicle else []),
+        ]
+
+    @field_validator("wearables", mode="before")
+    @classmethod
+    def _bare_seats_take_the_defaults(cls, wearables: Any) -> Any:
+        if isinstance(wearables, list):
+            return {str(seat): {} for seat in wearables}
+        if isinstance(wearables, dict):
+            return {seat: {} if entry is None else entry for seat, entry in wearables.items()}
+        return wearables
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        for seat in self.seats:
+            if seat != DRIVER and seat.strip().lower() == DRIVER:
+                raise ValueError(f"seat '{seat}' would get no driver rules; write '{DRIVER}'")
+        named = [*self.wearables, *(s for c in self.cameras.values() for s in c.seats or ())]
+        if unknown := [seat for seat in named if seat not in self.seats]:
+            raise ValueError(f"'{unknown[0]}' is none of the seats: {', '.join(self.seats)}")
+        _unique(map(topics.token, self.seats), "two seats are named")
+        _unique(map(topics.token, self.cameras), "two cameras are named")
+        _unique(self.input_topics(), "two sensors use the topic")
+        _unique((s for c in self.cameras for s in self.seats_of(c)), "two cameras cover the seat")
+        for topic in self.input_topics():
+            if not topics.VALID_TOPIC.fullmatch(topic):
+                raise ValueError(f"'{topic}' is not a full topic name such as /camera/image_raw")
+        return self
+
+
+def _unique(names: Iterable[str], complaint: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{complaint} '{name}'")
+
+
+def load_rig(name: str | Path) -> Rig:
+    """From a file, or by the name of a shipped rig. Paths in it count from its folder."""
+    path = _find(name, "rigs", Path())
+    content, folder = read_yaml(path), path.absolute().parent
+    if isinstance(content.get("policy"), str):
+        content["policy"] = load_policy(folder / Path(content["policy"]).expanduser())
+    if isinstance(vehicle := content.get("vehicle"), dict):
+        if isinstance(vehicle.get("profile"), str):
+            vehicle["profile"] = load_profile(vehicle["profile"], folder)
+        for holder in (vehicle, vehicle.get("profile")):
+            _anchor_dbc(holder, folder)
+    return validated(Rig, content, path)
+
+
+def load_policy(path: Path) -> Policy:
+    return validated(Policy, read_yaml(path), path)
+
+
+def load_profile(name: str | Path, folder: Path = Path()) -> VehicleProfile:
+    path = _find(name, "vehicles", folder)
+    content = read_yaml(path)
+    _anchor_dbc(content, path.absolute().parent)
+    return validated(VehicleProfile, content, path)
+
+
+def _anchor_dbc(holder: object, folder: Path) -> None:
+    if isinstance(holder, dict) and isinstance(holder.get("dbc"), str):
+        holder["dbc"] = folder / Path(holder["dbc"]).expanduser()
+
+
+def _find(name: str | Path, kind: str, folder: Path) -> Path:
+    ours = {path.stem: path for path in sorted(shipped(f"config/{kind}").glob("*.yaml"))}
+    if (path := folder / Path(name).expanduser()).is_file():
+        return path
+    if str(name).lower() in ours:
+        return ours[str(name).lower()]
+    raise InputError(f"{name}: no such file, and none of the shipped {kind} ({', '.join(ours)})")

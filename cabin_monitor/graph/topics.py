@@ -1,0 +1,33 @@
+"""The names of the topics that the graph itself publishes."""
+
+import re
+
+ALERTS = "/cabin/alerts"
+STATE = "/cabin/state"
+WINDOWS = "/cabin/windows"
+VEHICLE = "/cabin/vehicle"
+DRIVE = "/cabin/drive"
+
+VALID_TOPIC = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
+
+
+def token(name: str) -> str:
+    """A user's name for a seat or camera, as ROS allows it in a topic or node name."""
+    kept = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
+    return kept if kept[:1].isalpha() else f"n{kept or name.encode().hex()}"
+
+
+def observation(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/observation"
+
+
+def masked(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/masked/compressed"
+
+
+def scanned(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/scanned"
+
+
+def vitals(seat: str) -> str:
+    return f"/cabin/seats/{token(seat)}/vitals"

@@ -1,0 +1,1 @@
+"""Keeps faces out of everything that leaves the perception process."""

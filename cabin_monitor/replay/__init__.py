@@ -1,0 +1,1 @@
+"""Runs the graph on recorded drives, and writes the results."""

@@ -1,0 +1,34 @@
+"""Writes samples to an MCAP file that `ros2 bag` and Foxglove open."""
+
+from pathlib import Path
+
+from mcap.writer import Writer
+
+from cabin_monitor import __version__
+from cabin_monitor.core.samples import Sample
+from cabin_monitor.replay.codec import Codec
+
+_CHUNK_BYTES = 512 << 10  # A power cut costs the open chunk.
+
+
+class BagWriter:
+    def __init__(self, path: Path, codec: Codec) -> None:
+        self._file = path.open("wb")
+        self._codec = codec
+        self._writer = Writer(self._file, chunk_size=_CHUNK_BYTES)
+        self._writer.start(profile="ros2", library=f"cabin_monitor {__version__}")
+        self._channels: dict[str, int] = {}
+
+    def write(self, topic: str, message_type: str, sample: Sample, delay: int = 0) -> None:
+        """The message counts as recorded `delay` after its stamp."""
+        if topic not in self._channels:
+            definition, _ = self._codec.store.generate_msgdef(message_type, ros_version=2)
+            schema = self._writer.register_schema(message_type, "ros2msg", definition.encode())
+            metadata = {"offered_qos_profiles": ""}
+            self._channels[topic] = self._writer.register_channel(topic, "cdr", schema, metadata)
+        data = self._codec.encode(sample, message_type)
+        self._writer.add_message(self._channels[topic], sample.stamp + delay, data, sample.stamp)
+
+    def close(self) -> None:
+        with self._file:
+            self._writer.finish()  # type: ignore[no-untyped-call]

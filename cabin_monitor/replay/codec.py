@@ -1,0 +1,147 @@
+"""The one converter between samples and ROS messages, for bags and for rclpy alike."""
+
+import dataclasses
+import math
+import struct
+from collections.abc import Callable, Mapping
+from enum import Enum
+from functools import cache
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from cabin_monitor.core.resources import shipped
+from cabin_monitor.core.samples import Frame, Sample
+from cabin_monitor.core.stamps import SECOND
+from cabin_monitor.graph.table import IMAGE
+
+OUR_PACKAGE = "cabin_monitor_msgs"
+_TIME, _HEADER = "builtin_interfaces/msg/Time", "std_msgs/msg/Header"
+
+Convert = Callable[[Any], Any]
+
+
+class DamagedMessageError(Exception):
+    pass
+
+
+def header_stamp(data: bytes) -> int:
+    """Reads the stamp of a message that begins with a header, and nothing more of it."""
+    try:
+        sec, nanosec = struct.unpack_from("<iI" if data[1] & 1 else ">iI", data, 4)
+    except (struct.error, IndexError):
+        return 0
+    return int(sec * SECOND + nanosec)
+
+
+class Codec:
+    """Fields pair up by name. One that an older recording lacks takes the sample's default."""
+
+    def __init__(self, recorded_definitions: Mapping[str, str] | None = None) -> None:
+        types = {}
+        for path in sorted(shipped("msg/msg").glob("*.msg")):
+            types |= get_types_from_msg(path.read_text("utf-8"), f"{OUR_PACKAGE}/msg/{path.stem}")
+        for name, text in (recorded_definitions or {}).items():
+            types |= get_types_from_msg(text, name)
+        self.store = get_typestore(Stores.ROS2_JAZZY)
+        self.store.register({name: t for name, t in types.items() if name not in self.store.types})
+        self._writer = cache(self._make_writer)
+        self._reader = cache(self._make_reader)
+
+    def encode(self, sample: Sample, message_type: str) -> bytes:
+        return bytes(self.store.serialize_cdr(self._writer(message_type)(sample), message_type))
+
+    def decode(self, data: bytes, message_type: str, kind: type) -> Sample:
+        """An image that does not decode is still a frame, with no pixels."""
+        try:
+            message = self.store.deserialize_cdr(data, message_type)
+            if kind is not Frame:
+                sample: Sample = self._reader(message_type, kind)(message)
+                return sample
+        except (SerdeError, struct.error, ValueError, IndexError, AssertionError) as error:
+            if kind is Frame:
+                return Frame(header_stamp(data), None)
+            raise DamagedMessageError(str(error)) from error
+        from cabin_monitor.sensors import images  # OpenCV, only where there are images.
+
+        decode = images.decode_raw if message_type == IMAGE else images.decode_compressed
+        return Frame(header_stamp(data), decode(message))
+
+    def _make_writer(self, message_type: str) -> Convert:
+        make: Any = self.store.types[message_type]
+        if message_type == _TIME:
+            return lambda stamp: make(*divmod(stamp, SECOND))
+        if message_type == _HEADER:
+            time = self._writer(_TIME)
+            return lambda sample: make(time(sample.stamp), getattr(sample, "frame_id", ""))
+        fields = [(name, self._field_writer(shape)) for name, shape in self._fields(message_type)]
+        return lambda sample: make(
+            *[
+                write(sample if name == "header" else getattr(sample, name))
+                for name, write in fields
+            ]
+        )
+
+    def _field_writer(self, shape: Any) -> Convert:
+        node, detail = shape
+        if node == Nodetype.NAME:
+            return self._writer(detail)
+        if node == Nodetype.BASE:
+            return _nan_for_none if detail[0] == "float64" else _unchanged
+        element, _ = detail
+        if element == (Nodetype.BASE, ("uint8", 0)):
+            return lambda data: np.frombuffer(data, np.uint8)
+        if element == (Nodetype.BASE, ("float64", 0)):
+            return lambda values: np.array(values, np.float64)
+        write = self._field_writer(element)
+        return lambda items: [write(item) for item in items]
+
+    def _make_reader(self, message_type: str, kind: type) -> Convert:
+        if message_type == _TIME:
+            return lambda time: time.sec * SECOND + time.nanosec
+        hints, shapes = get_type_hints(kind), dict(self._fields(message_type))
+        fields = [
+            (field.name, field.name, self._field_reader(shapes[field.name], hints[field.name]))
+            for field in dataclasses.fields(kind)
+            if field.name in shapes
+        ]
+        if "header" in shapes:
+            time = self._reader(_TIME, int)
+            fields.append(("stamp", "header", lambda header: time(header.stamp)))
+            if "frame_id" in hints:
+                fields.append(("frame_id", "header", lambda header: header.frame_id))
+        return lambda message: kind(
+            **{ours: read(getattr(message, its)) for ours, its, read in fields}
+        )
+
+    def _field_reader(self, shape: Any, hint: Any) -> Convert:
+        node, detail = shape
+        if node == Nodetype.NAME:
+            return self._reader(detail, hint)
+        if hint is bytes:
+            return bytes
+        if node != Nodetype.BASE:
+            read = self._field_reader(detail[0], get_args(hint)[0])
+            return lambda items: tuple([read(item) for item in items])
+        if type(None) in get_args(hint):
+            return _none_for_nan
+        convert: Convert = hint if hint is float or issubclass(hint, Enum) else _unchanged
+        return convert
+
+    def _fields(self, message_type: str) -> list[tuple[str, Any]]:
+        return list(self.store.fielddefs[message_type][1])
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _nan_for_none(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _none_for_nan(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -1,0 +1,200 @@
+"""Works out, from the files that a user names, the rig and the samples of one drive."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cabin_monitor.core import samples
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.settings import validated
+from cabin_monitor.graph import topics
+from cabin_monitor.graph.rig import CAR_SEATS, Rig, load_policy, load_profile, load_rig
+from cabin_monitor.graph.table import (
+    COMPRESSED_IMAGE,
+    IMAGE,
+    Topic,
+    evidence_topics,
+    message_type_of,
+    recorded_topics,
+    sensor_topics,
+)
+from cabin_monitor.replay import sources
+from cabin_monitor.replay.bag_reader import Bag, is_bag
+from cabin_monitor.replay.provenance import model_hashes, read_info
+
+_VIDEO_TOPIC = "/cabin/cameras/cabin/image_raw"
+
+
+@dataclass(frozen=True)
+class DriveFiles:
+    """The arguments of `cabin-monitor replay`. Those given replace the rig's own."""
+
+    recording: Path | None = None
+    rig: str | Path | None = None
+    policy: Path | None = None
+    can: Path | None = None
+    vehicle: str | Path | None = None
+    dbc: Path | None = None
+    can_channel: str | None = None
+    vitals: Mapping[str, Path] = field(default_factory=dict)
+    driver_side: str | None = None
+
+
+@dataclass(frozen=True)
+class Drive:
+    rig: Rig
+    sources: list[sources.Source]
+    supplied: set[str]  # Topics that the files hold; the stages that make them need not run.
+    model_hashes: tuple[str, ...]
+    notes: list[str]
+    bag: Bag | None
+
+    @property
+    def start(self) -> int:
+        return min(source.first + source.shift for source in self.sources)
+
+
+def open_drive(files: DriveFiles) -> Drive:
+    for path in (files.recording, files.can, files.dbc, *files.vitals.values()):
+        if path and not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+    if not (files.recording or files.can or files.vitals):
+        raise InputError("nothing to replay: name a bag or a video, or give --can or --vitals")
+    bag = Bag(files.recording) if files.recording and is_bag(files.recording) else None
+    info = read_info(bag) if bag else None
+    rig = _rig(files, bag, info)
+
+    found: dict[str, sources.Source] = {}
+    if files.recording and not bag:
+        if len(rig.cameras) != 1:
+            raise InputError(
+                f"a video needs a rig with one camera, and this has {len(rig.cameras)}"
+            )
+        (camera,) = rig.cameras.values()
+        found[camera.topic] = sources.video_source(files.recording, camera.topic)
+    if files.can and rig.vehicle:
+        found[rig.vehicle.topic] = sources.can_source(files.can, rig.vehicle, files.can_channel)
+    for seat, path in files.vitals.items():
+        topic = rig.wearable_topic(seat)
+        found[topic] = sources.vitals_source(path, seat, topic)
+    streams = list(found.values())
+    supplied = set(found)
+    if bag:
+        wanted = _recorded(rig, bag, files) if info else sensor_topics(rig)
+        wanted = [topic for topic in wanted if topic.name not in found]
+        if not info:
+            require_topics(bag, wanted)
+        streams.insert(0, sources.bag_source(bag, wanted))
+        supplied |= {topic.name for topic in wanted}
+    notes = [*(info.notes if info else _assumptions(rig)), *sources.align(streams)]
+    return Drive(
+        rig, streams, supplied, info.model_hashes if info else model_hashes(rig), notes, bag
+    )
+
+
+def require_topics(bag: Bag, wanted: list[Topic], *, exact: bool = False) -> None:
+    """Unless `exact`, a camera may be raw or compressed whatever the rig says."""
+    for topic in wanted:
+        if topic.name not in bag.types:
+            present = ", ".join(sorted(bag.types)) or "none"
+            raise InputError(f"{bag.path} has no topic {topic.name}; it has {present}")
+        either = topic.kind is samples.Frame and not exact
+        if bag.types[topic.name] not in (
+            {IMAGE, COMPRESSED_IMAGE} if either else {topic.message_type}
+        ):
+            raise InputError(
+                f"{bag.path}: {topic.name} is {bag.types[topic.name]}, not {topic.message_type}"
+            )
+
+
+def _recorded(rig: Rig, bag: Bag, files: DriveFiles) -> list[Topic]:
+    """Our own recording holds the observations; its pixels are masked and show no eyes."""
+    images = [topic for topic in recorded_topics(rig) if topic.kind is samples.MaskedImage]
+    evidence = [t for t in evidence_topics(rig) if not (files.can and t.name == topics.VEHICLE)]
+    if files.rig:
+        require_topics(bag, [topic for topic in evidence if topic.kind is not samples.Vitals])
+    return [Topic.of(topics.DRIVE, samples.DriveInfo), *evidence, *images]
+
+
+def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> Rig:
+    content: dict[str, Any]
+    if files.rig:
+        content = load_rig(files.rig).model_dump()
+    elif info:
+        content = json.loads(info.rig_json)
+    else:
+        content = _guessed_rig(files, bag)
+    if files.driver_side:
+        if info and files.driver_side != json.loads(info.rig_json)["driver_side"]:
+            raise InputError("a masked recording's seats are fixed; replay the original instead")
+        content["driver_side"] = files.driver_side
+    if files.policy:
+        content["policy"] = load_policy(files.policy)
+    for seat in files.vitals:
+        content["wearables"].setdefault(seat, {})
+    if files.vehicle or files.dbc or files.can:
+        content["vehicle"] = _vehicle(files, content.get("vehicle") or {}, bag)
+    return validated(Rig, content, files.rig or "the command's arguments")
+
+
+def _vehicle(files: DriveFiles, vehicle: dict[str, Any], bag: Bag | None) -> dict[str, Any]:
+    if not vehicle and not files.can:
+        can_topics = bag.topics_of(message_type_of(samples.CanFrame)) if bag else []
+        if len(can_topics) != 1:
+            raise InputError("--vehicle and --dbc need --can LOG, or a bag with one CAN topic")
+        vehicle["topic"] = can_topics[0]
+    if files.vehicle:
+        vehicle["profile"] = load_profile(files.vehicle)
+    if files.dbc:
+        vehicle["dbc"] = files.dbc
+    if "profile" not in vehicle:
+        raise InputError(
+            "CAN needs a vehicle profile: give --vehicle, or vehicle.profile in the rig"
+        )
+    return vehicle
+
+
+def _guessed_rig(files: DriveFiles, bag: Bag | None) -> dict[str, Any]:
+    cameras = [_VIDEO_TOPIC] if files.recording else []
+    wearables = {}
+    if bag:
+        cameras = _camera_topics(bag)
+        for topic in bag.topics_of(message_type_of(samples.Vitals)):
+            for *_, data in bag.messages([topic]):
+                first: Any = bag.codec.decode(data, bag.types[topic], samples.Vitals)
+                if not first.seat or first.seat in wearables:
+                    raise InputError(f"{bag.path}: say in a rig file which seat {topic} belongs to")
+                wearables[first.seat] = {"topic": topic}
+                break
+        if not (cameras or wearables or files.vehicle):
+            raise InputError(f"{bag.path} has no images or vitals; see 'cabin-monitor inspect'")
+    driven = [samples.DRIVER] if files.vehicle else []
+    seats = [*(CAR_SEATS if cameras else driven), *wearables, *files.vitals]
+    return {
+        "seats": list(dict.fromkeys(seats)) or [samples.DRIVER],
+        "cameras": {"cabin": {"topic": topic} for topic in cameras},
+        "wearables": wearables,
+    }
+
+
+def _camera_topics(bag: Bag) -> list[str]:
+    found = bag.topics_of(IMAGE, COMPRESSED_IMAGE)
+    # image_transport offers one camera under several names.
+    cameras = [topic for topic in found if topic.rpartition("/")[0] not in found]
+    if len(cameras) > 1:
+        raise InputError(f"{bag.path} has several cameras ({', '.join(cameras)}); give --rig")
+    return cameras
+
+
+def _assumptions(rig: Rig) -> list[str]:
+    notes = []
+    for name, camera in rig.cameras.items():
+        if camera.seats is None:
+            side = "right" if (rig.driver_side == "left") != camera.mirrored else "left"
+            notes.append(
+                f"Camera {name} is taken to be fixed and to look back from the windscreen, in a "
+                f"{rig.driver_side}-hand-drive car: the driver is the large face on the image's {side}."
+            )
+    return notes

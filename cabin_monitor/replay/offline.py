@@ -1,0 +1,55 @@
+"""Replays one drive into a folder of results."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.samples import CameraHealth
+from cabin_monitor.graph.table import graph_table
+from cabin_monitor.replay.drive import Drive
+from cabin_monitor.replay.results import Results
+from cabin_monitor.replay.scheduler import Scheduler
+from cabin_monitor.replay.sources import merged
+
+
+def replay(
+    drive: Drive, out: Path, progress: Callable[[int], None] = lambda _: None
+) -> dict[str, Any]:
+    """Returns the summary. `progress` hears how far into the drive the work is, in ns."""
+    table = graph_table(drive.rig, offline=True)
+    needed = [spec for spec in table if not any(t.name in drive.supplied for t in spec.outputs)]
+    scheduler = Scheduler(needed)
+    results = Results(out, drive.rig, drive.start, drive.model_hashes, drive.notes)
+    try:
+        for topic, sample in scheduler.run(merged(drive.sources), drive.start):
+            results.add(topic, sample)
+            progress(results.history.duration)
+        counts = results.history.frames.values()
+        if (
+            any(0 < count[CameraHealth.CORRUPT] == count.total() for count in counts)
+            and not drive.bag
+        ):
+            raise InputError(f"{drive.sources[0].path}: not one frame decodes")
+        title = ", ".join(source.path.name for source in drive.sources)
+        return results.finish(title, _problems(drive, scheduler))
+    except BaseException:
+        results.discard()
+        raise
+
+
+def _problems(drive: Drive, scheduler: Scheduler) -> list[str]:
+    counted = [(source.damaged, "were damaged and left out") for source in drive.sources]
+    counted += [
+        (runner.dropped, f"came too far out of order for {spec.name}")
+        for spec, runner in scheduler.runners
+    ]
+    if drive.bag:
+        counted.append(
+            (drive.bag.restamped, "had stamps off the recorder's clock, and were moved onto it")
+        )
+    return [
+        f"{n} messages on {topic} {fate}."
+        for counts, fate in counted
+        for topic, n in counts.items()
+    ]

@@ -1,0 +1,35 @@
+"""The message that says how a recording was made."""
+
+import hashlib
+from typing import Any
+
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.samples import DriveInfo
+from cabin_monitor.graph import topics
+from cabin_monitor.graph.rig import Rig
+from cabin_monitor.replay.bag_reader import Bag
+from cabin_monitor.replay.codec import DamagedMessageError
+from cabin_monitor.vision.models import APERTURES, MODELS
+
+FORMAT_VERSION = 1
+
+
+def model_hashes(rig: Rig) -> tuple[str, ...]:
+    if not rig.cameras:
+        return ()
+    ours = f"apertures.onnx:{hashlib.sha256(APERTURES.read_bytes()).hexdigest()}"
+    return (*(f"{model.file_name}:{model.sha256}" for model in MODELS), ours)
+
+
+def read_info(bag: Bag) -> DriveInfo | None:
+    """None for a bag that we did not write."""
+    for topic, _, data in bag.messages([topics.DRIVE]):
+        try:
+            info: Any = bag.codec.decode(data, bag.types[topic], DriveInfo)
+        except DamagedMessageError as error:
+            raise InputError(f"{bag.path}: {topic} is damaged") from error
+        assert isinstance(info, DriveInfo)
+        if info.format_version > FORMAT_VERSION:
+            raise InputError(f"{bag.path} needs cabin_monitor {info.software_version} or later")
+        return info
+    return None

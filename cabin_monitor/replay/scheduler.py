@@ -1,0 +1,90 @@
+"""Runs the graph's stages on a stream of samples, as fast as they go, dropping nothing."""
+
+import queue
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from cabin_monitor.core.runner import Runner
+from cabin_monitor.core.samples import Frame, Sample, ScannedFrame
+from cabin_monitor.core.stamps import SECOND
+from cabin_monitor.graph.table import StageSpec
+from cabin_monitor.replay.bag_reader import CLOCK_TOLERANCE
+from cabin_monitor.replay.sources import Stream
+
+# The clock trails the stream by the most that a bag's stamps can be out of order.
+_CLOCK_LAG = 2 * CLOCK_TOLERANCE
+_CLOCK_STEP = SECOND
+_BATCH, _BATCHES_AHEAD = 512, 6
+
+
+class Scheduler:
+    def __init__(self, table: Sequence[StageSpec]) -> None:
+        self.runners = [(spec, spec.runner()) for spec in table]
+
+    def run(self, stream: Stream, start: int) -> Stream:
+        """Yields the stream's samples and every stage's, but for unmasked pixels."""
+        for spec, runner in self.runners:
+            if any(topic.kind in {Frame, ScannedFrame} for topic in spec.inputs):
+                stream = _ahead(stream)  # Decoding, the models and encoding release the GIL.
+            stream = _through(spec, runner, stream, start)
+        return stream
+
+
+def _through(spec: StageSpec, runner: Runner, stream: Stream, start: int) -> Stream:
+    def named(outputs: Iterable[Sample]) -> Stream:
+        return ((spec.topic_of(output).name, output) for output in outputs)
+
+    inputs = {topic.name for topic in spec.inputs}
+    clock = newest = start
+    if spec.tick_period:
+        runner.advance(start)
+    for topic, sample in stream:
+        if spec.tick_period and sample.stamp > newest:
+            newest = sample.stamp
+            if newest - _CLOCK_LAG >= clock + _CLOCK_STEP:
+                clock = newest - _CLOCK_LAG
+                yield from named(runner.advance(clock))
+        if not (topic in inputs and isinstance(sample, Frame | ScannedFrame)):
+            yield topic, sample
+        if topic in inputs:
+            yield from named(runner.push(topic, sample))
+    if spec.tick_period:
+        yield from named(runner.advance(newest))
+    yield from named(runner.finish())
+
+
+def _ahead(stream: Stream) -> Stream:
+    """The same stream, computed a few frames ahead in a thread of its own."""
+    batches: queue.Queue[list[tuple[str, Sample]] | BaseException | None] = queue.Queue(
+        _BATCHES_AHEAD
+    )
+    abandoned = threading.Event()
+
+    def produce() -> None:
+        batch = []
+        try:
+            for item in stream:
+                batch.append(item)
+                if len(batch) >= _BATCH or isinstance(item[1], Frame | ScannedFrame):
+                    batches.put(batch)
+                    batch = []
+                if abandoned.is_set():
+                    return
+            batches.put(batch)
+            batches.put(None)
+        except BaseException as error:  # Raised again in the consumer.
+            batches.put(error)
+
+    thread = threading.Thread(target=produce, daemon=True)
+    thread.start()
+    try:
+        while (batch := batches.get()) is not None:
+            if isinstance(batch, BaseException):
+                raise batch
+            yield from batch
+    finally:
+        abandoned.set()
+        while thread.is_alive():  # Python must not exit while a model is running.
+            with suppress(queue.Empty):
+                batches.get(timeout=0.01)

@@ -1,0 +1,82 @@
+"""What the report and the summary say of one seat."""
+
+from cabin_monitor.alerts.driver_rules import MAX_FRAME_STEP, is_away
+from cabin_monitor.alerts.policy import Policy
+from cabin_monitor.alerts.spell import Spell
+from cabin_monitor.core.pulse import pulse_bpm, pulse_problem
+from cabin_monitor.core.samples import (
+    DRIVER,
+    Eyes,
+    FaceObservation,
+    VehicleState,
+    Visibility,
+    Vitals,
+)
+from cabin_monitor.core.seats import SeatSensors
+from cabin_monitor.core.stamps import nanoseconds, seconds
+from cabin_monitor.estimators.windows import VALID_S, modalities_of
+from cabin_monitor.replay.series import Series, Spans
+
+_FACE_SIGNALS = ("eye_openness", "gaze_yaw_deg", "head_pitch_deg", "mouth_openness", "perclos")
+
+
+class SeatHistory:
+    """Times are offsets from the start of the drive."""
+
+    def __init__(self, sensors: SeatSensors, policy: Policy) -> None:
+        self.sensors = sensors
+        self.coverage = {name: Spans(nanoseconds(VALID_S[name])) for name in modalities_of(sensors)}
+        self.signals: dict[str, Series] = {}
+        self.behaviour: dict[str, Spans] = {}
+        self.longest_s: dict[str, float] = {}
+        self.blinks = 0
+        self._spells: dict[str, Spell] = {}
+        self._bridges = {
+            "eyes_closed": nanoseconds(policy.eyes_closed.bridge_s),
+            "eyes_off_road": nanoseconds(policy.distraction.bridge_s),
+        }
+
+    def add_face(self, offset: int, face: FaceObservation) -> None:
+        if face.visibility is Visibility.UNSEEN:
+            return
+        seen = face.eyes is not Eyes.UNOBSERVABLE
+        self.coverage["face"].add(offset, holds=face.visibility is Visibility.TRACKED)
+        self.coverage["eyes"].add(offset, holds=seen)
+        for name in _FACE_SIGNALS:
+            self._plot(name, offset, getattr(face, name))
+        self.blinks += face.blink_s is not None
+        self._time("eyes_closed", offset, face.eyes is Eyes.CLOSED if seen else None)
+        if self.sensors.seat == DRIVER:
+            self._time("eyes_off_road", offset, is_away(face))
+        self.longest_s["yawn"] = max(self.longest_s.get("yawn", 0), face.yawn_s or 0)
+
+    def add_vitals(self, offset: int, vitals: Vitals) -> None:
+        usable = not pulse_problem(vitals, self.sensors.seat)
+        self.coverage["pulse"].add(offset, holds=usable)
+        self._plot("pulse_bpm", offset, pulse_bpm(vitals) if usable else None)
+
+    def add_vehicle(self, offset: int, vehicle: VehicleState) -> None:
+        speed = vehicle.speed_mps
+        self.coverage["vehicle"].add(offset, holds=speed is not None)
+        self._plot("speed_kmh", offset, None if speed is None else speed * 3.6)
+        self._plot("steering_deg", offset, vehicle.steering_deg)
+
+    def close(self, duration: int) -> None:
+        for spans in (*self.coverage.values(), *self.behaviour.values()):
+            spans.add(duration, holds=False)
+
+    def _plot(self, name: str, offset: int, value: float | None) -> None:
+        if value is not None:
+            if name not in self.signals:
+                self.signals[name] = Series()
+            self.signals[name].add(offset, value)
+
+    def _time(self, name: str, offset: int, holds: bool | None) -> None:
+        if name not in self._spells:
+            self._spells[name], self.behaviour[name] = Spell(MAX_FRAME_STEP), Spans(MAX_FRAME_STEP)
+        spell = self._spells[name]
+        if spell.absent >= self._bridges[name] or spell.is_stale(offset):
+            spell.restart()
+        spell.update(offset, holds)
+        self.behaviour[name].add(offset, holds=bool(holds))
+        self.longest_s[name] = max(self.longest_s.get(name, 0), seconds(spell.held))

@@ -1,0 +1,139 @@
+"""Each input file as a stream of samples, and all of them on one clock."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.samples import Sample
+from cabin_monitor.core.stamps import SECOND, seconds
+from cabin_monitor.graph.table import Topic
+from cabin_monitor.replay.bag_reader import Bag
+from cabin_monitor.replay.codec import DamagedMessageError
+from cabin_monitor.sensors.vehicle_profile import VehicleSettings
+
+Stream = Iterator[tuple[str, Sample]]
+
+_UNIX_TIMES_FROM = 1_000_000_000 * SECOND
+_ROS_TIME_ENDS = 2**31 * SECOND
+_COUNTS_FROM_THE_START = 600 * SECOND  # Times that begin below this are seconds into the drive.
+_SLACK = 5 * SECOND
+
+
+@dataclass
+class Source:
+    path: Path
+    first: int
+    last: Callable[[], int]  # It may have to read the whole file.
+    read: Callable[[], Stream]
+    damaged: Counter[str] = field(default_factory=Counter)
+    shift: int = 0
+
+    def stream(self) -> Stream:
+        for topic, sample in self.read():
+            yield topic, _restamped(sample, sample.stamp + self.shift)
+
+
+def bag_source(bag: Bag, topics: Sequence[Topic]) -> Source:
+    kinds = {topic.name: topic.kind for topic in topics}
+
+    def read() -> Stream:
+        for stamp, (topic, _, data) in bag.stamped(kinds):
+            try:
+                sample = bag.codec.decode(data, bag.types[topic], kinds[topic])
+            except DamagedMessageError:
+                source.damaged[topic] += 1
+            else:
+                yield topic, _restamped(sample, stamp)
+
+    source = Source(bag.path, bag.start(kinds), lambda: bag.last_recorded, read)
+    return source
+
+
+def video_source(path: Path, topic: str) -> Source:
+    from cabin_monitor.sensors.video import VideoFile
+
+    video = VideoFile(path)
+    return Source(path, 0, lambda: video.duration, lambda: ((topic, f) for f in video.frames()))
+
+
+def can_source(path: Path, vehicle: VehicleSettings, channel: str | None) -> Source:
+    from cabin_monitor.sensors.can_decoder import SignalDecoder
+    from cabin_monitor.sensors.can_log import read_frames
+
+    ids = SignalDecoder(vehicle).ids
+
+    def read() -> Stream:
+        return ((vehicle.topic, frame) for frame in read_frames(path, ids, channel))
+
+    last = cache(lambda: max(frame.stamp for _, frame in read()))
+    return Source(path, _origin(next(read())[1].stamp), last, read)
+
+
+def vitals_source(path: Path, seat: str, topic: str) -> Source:
+    from cabin_monitor.sensors.vitals_csv import read_vitals
+
+    packets = read_vitals(path, seat)
+    if packets[-1].stamp >= _ROS_TIME_ENDS:
+        raise InputError(f"{path}: its times run past 2038, where ROS stamps end; check the unit")
+    first = _origin(packets[0].stamp)
+    return Source(path, first, lambda: packets[-1].stamp, lambda: ((topic, p) for p in packets))
+
+
+def align(sources: Sequence[Source]) -> list[str]:
+    """Sets each source's shift, and returns what had to be assumed.
+
+    Sources whose times overlap share a clock. Those on other clocks start with the first source.
+    """
+    clocks: list[list[Source]] = []
+    for source in sorted(sources, key=lambda one: one.first):
+        if clocks and _overlaps(source, clocks[-1]):
+            clocks[-1].append(source)
+        elif clocks and clocks[-1][0].first >= _UNIX_TIMES_FROM:
+            raise InputError(
+                f"{_described(clocks[-1][0])} and {_described(source)} do not overlap; "
+                "are they of one drive, and do their times name their zone?"
+            )
+        else:
+            clocks.append([source])
+    reference = next(clock for clock in clocks if any(one is sources[0] for one in clock))
+    start = max(reference[0].first, 0)
+    notes = []
+    for clock in clocks:
+        for source in clock:
+            source.shift = start - clock[0].first
+        if clock is not reference:
+            names = clock[0].path.name, reference[0].path.name
+            notes.append(
+                "{} shares no clock with {}, so they are taken to start together.".format(*names)
+            )
+    return notes
+
+
+def merged(sources: Sequence[Source]) -> Stream:
+    return heapq.merge(*(source.stream() for source in sources), key=lambda item: item[1].stamp)
+
+
+def _overlaps(source: Source, earlier: Sequence[Source]) -> bool:
+    if (source.first >= _UNIX_TIMES_FROM) != (earlier[0].first >= _UNIX_TIMES_FROM):
+        return False
+    return any(source.first <= one.first + _SLACK or source.first <= one.last() for one in earlier)
+
+
+def _origin(first: int) -> int:
+    return 0 if 0 <= first < _COUNTS_FROM_THE_START else first
+
+
+def _restamped(sample: Any, stamp: int) -> Sample:
+    moved: Sample = sample if sample.stamp == stamp else replace(sample, stamp=stamp)
+    return moved
+
+
+def _described(source: Source) -> str:
+    first, last = (datetime.fromtimestamp(seconds(t), UTC) for t in (source.first, source.last()))
+    return f"{source.path} ({first:%F %T} to {last:%F %T} UTC)"

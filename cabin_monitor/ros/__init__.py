@@ -1,0 +1,1 @@
+"""The live graph. Only this package imports rclpy."""

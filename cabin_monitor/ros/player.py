@@ -1,0 +1,105 @@
+"""Plays a bag's sensor topics with /clock. The ROS wheels have no `ros2 bag play`."""
+
+import argparse
+import time
+from pathlib import Path
+
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from cabin_monitor.core.errors import InputError, exit_on_bad_input
+from cabin_monitor.core.stamps import SECOND, seconds
+from cabin_monitor.graph.rig import Rig, load_rig
+from cabin_monitor.graph.table import graph_table, sensor_topics
+from cabin_monitor.replay.bag_reader import Bag
+from cabin_monitor.ros.runtime import Runtime, message_class, ros_runtime
+
+_CLOCK_STEP = SECOND // 40
+_SETTLE_S = 0.7
+_READY_WITHIN_S = 60
+_RUN_OUT = SECOND // 2  # The clock runs on, so that the last frames come due.
+
+
+class Player(Node):
+    def __init__(self, runtime: Runtime, rig: Rig, bag: Bag, rate: float) -> None:
+        super().__init__("player")
+        self._stopping, self._rig, self._bag, self._rate = runtime.stopping, rig, bag, rate
+        self._clock_out = self.create_publisher(Clock, "/clock", 10)
+        self._outputs = {
+            topic.name: self.create_publisher(message_class(bag.types[topic.name]), topic.name, 100)
+            for topic in sensor_topics(rig)
+        }
+        self._start = self._now = bag.start(self._outputs)
+        self._began = 0.0
+
+    def unconnected(self) -> list[str]:
+        """The nodes that do not listen yet."""
+        return [
+            spec.name
+            for spec in graph_table(self._rig)
+            for topic in spec.inputs
+            if topic.message_type
+            and spec.name
+            not in {s.node_name for s in self.get_subscriptions_info_by_topic(topic.name)}
+        ]
+
+    def play_once(self) -> None:
+        self._now = self._start
+        self._hold_clock()
+        self._began = time.monotonic()
+        for topic, recorded, data in self._bag.messages(self._outputs):
+            self._run_clock_to(recorded)
+            if self._stopping.is_set():
+                return
+            self._outputs[topic].publish(data)
+        self._run_clock_to(self._now + _RUN_OUT)
+        self._hold_clock()
+
+    def _run_clock_to(self, stamp: int) -> None:
+        while self._now + _CLOCK_STEP <= stamp and not self._stopping.is_set():
+            self._now += _CLOCK_STEP
+            self._wait_for(self._now)
+            self._publish_clock()
+        self._wait_for(stamp)
+
+    def _wait_for(self, stamp: int) -> None:
+        wait_s = self._began + seconds(stamp - self._start) / self._rate - time.monotonic()
+        if wait_s > 0:
+            self._stopping.wait(wait_s)
+        elif wait_s < -0.05:
+            self._began -= wait_s  # After a stall, carry on rather than flood the graph.
+
+    def _hold_clock(self) -> None:
+        """Lets every node see this time before any sample that depends on it."""
+        for _ in range(10):
+            self._publish_clock()
+            self._stopping.wait(_SETTLE_S / 10)
+
+    def _publish_clock(self) -> None:
+        message = Clock()
+        message.clock.sec, message.clock.nanosec = divmod(self._now, SECOND)
+        self._clock_out.publish(message)
+
+
+def play(rig: Rig, bag: Bag, rate: float, *, loop: bool) -> None:
+    with ros_runtime(rig) as runtime:
+        player = Player(runtime, rig, bag, rate)
+        runtime.add(player)
+        deadline = time.monotonic() + _READY_WITHIN_S
+        runtime.spin_until(lambda: not player.unconnected() or time.monotonic() > deadline)
+        if not runtime.stopping.is_set() and (missing := player.unconnected()):
+            raise InputError(f"node {missing[0]} did not start within {_READY_WITHIN_S} s")
+        player.play_once()
+        while loop and not runtime.stopping.is_set():
+            player.play_once()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rig")
+    parser.add_argument("bag", type=Path)
+    parser.add_argument("--rate", type=float, default=1)
+    parser.add_argument("--loop", action="store_true")
+    given = parser.parse_args()
+    with exit_on_bad_input():
+        play(load_rig(given.rig), Bag(given.bag), given.rate, loop=given.loop)

@@ -1,0 +1,1 @@
+"""Readers and decoders for cameras, CAN and wearables."""

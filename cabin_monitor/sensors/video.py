@@ -1,0 +1,69 @@
+"""Reads a video file as upright frames stamped from its start."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.samples import Frame
+from cabin_monitor.core.stamps import SECOND
+
+_FALLBACK_RATE = 30
+
+
+class VideoFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._open() as container:
+            if not container.streams.video:
+                raise InputError(f"{path} holds no video")
+            stream = container.streams.video[0]
+            self.size = (stream.width, stream.height)
+            self.codec = stream.codec_context.name
+            self.rate = float(stream.average_rate or stream.guessed_rate or _FALLBACK_RATE)
+            self.duration = (container.duration or 0) * SECOND // av.time_base
+
+    def frames(self) -> Iterator[Frame]:
+        period = round(SECOND / self.rate)
+        converter = VideoReformatter()  # Kept: setting one up costs more than a conversion.
+        origin: int | None = None
+        stamp = -period
+        for picture in self._pictures():
+            if picture is None or picture.pts is None or picture.time_base is None:
+                stamp += period if picture else 1  # A lost frame must not pass the next good one.
+            else:
+                shown = round(picture.pts * picture.time_base * SECOND)
+                origin = shown if origin is None else origin
+                stamp = shown - origin
+            stamp = max(stamp, 0)
+            if picture is None or picture.is_corrupt:
+                yield Frame(stamp, None)
+                continue
+            pixels = converter.reformat(picture, format="bgr24", threads=1).to_ndarray()
+            upright = np.rot90(pixels, round(picture.rotation / 90))
+            yield Frame(stamp, np.ascontiguousarray(upright))
+
+    def _pictures(self) -> Iterator[av.VideoFrame | None]:
+        with self._open() as container:
+            stream = container.streams.video[0]
+            # Slices would switch off the decoder's report of damaged frames.
+            stream.thread_type = "NONE"
+            try:
+                for packet in container.demux(stream):
+                    try:
+                        yield from stream.decode(packet)
+                    except av.FFmpegError:
+                        yield None
+            except av.FFmpegError:
+                yield None  # The file breaks off here.
+
+    def _open(self) -> InputContainer:
+        try:
+            # Absolute, so that FFmpeg cannot take a name such as "http:x.mp4" for an address.
+            return av.open(self.path.absolute(), metadata_errors="replace")
+        except av.FFmpegError as error:
+            raise InputError(f"{self.path} is not a readable video: {error.strerror}") from error

@@ -1,0 +1,95 @@
+"""Reads heart rates and RR intervals from a CSV file."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.samples import Contact, Vitals
+from cabin_monitor.sensors.table import Column, column_key, number, read_columns
+from cabin_monitor.sensors.time_column import TIME_KEYS, read_times
+
+_RATE_KEYS = [name + unit for unit in ("bpm", "") for name in ("heartrate", "hr", "pulse")]
+_RR_NAMES = ("rr", "rrinterval", "rrintervals", "rri", "ibi", "ppi", "ppinterval")
+_MS_PER_UNIT = {
+    name + unit: scale for unit, scale in (("ms", 1), ("s", 1000), ("", None)) for name in _RR_NAMES
+}
+_ROLES = (
+    dict.fromkeys(TIME_KEYS, "time")
+    | dict.fromkeys([*_RATE_KEYS, "bpm"], "rate")
+    | dict.fromkeys(_MS_PER_UNIT, "rr")
+    | dict.fromkeys(("contact", "sensorcontact"), "contact")
+    | {"seat": "seat"}
+)
+_NEEDS = "a column rr_ms, or columns time_s and heart_rate_bpm"
+_USUAL_RR_MS = (150, 4000)
+
+
+def read_vitals(path: Path, seat: str | None) -> list[Vitals]:
+    """One packet per row, oldest first. Without times, the first interval starts at zero.
+
+    Where the file has a seat column, `seat` chooses the rows; None takes them all.
+    """
+    columns = read_columns(path, _ROLES, [{"rr"}, {"time", "rate"}], _NEEDS)
+    empty = [None] * len(next(iter(columns.values())).cells)
+    rates = columns["rate"].parse(number) if "rate" in columns else empty
+    intervals = _intervals_ms(columns["rr"]) if "rr" in columns else empty
+    contacts = columns["contact"].parse(_contact) if "contact" in columns else empty
+    stamps: Sequence[int | None]
+    if "time" in columns:
+        stamps = read_times(columns["time"])
+    else:
+        stamps = list(accumulate(round((interval or 0) * 1e6) for interval in intervals))
+    seats = columns["seat"].cells if "seat" in columns else [seat or ""] * len(empty)
+
+    packets = []
+    for row, (stamp, rate, rr) in enumerate(zip(stamps, rates, intervals, strict=True)):
+        if (seat and column_key(seats[row]) != column_key(seat)) or (rate is None and rr is None):
+            continue
+        if stamp is None:
+            raise InputError(f"{path}, line {columns['time'].lines[row]}: a reading with no time")
+        contact = contacts[row] or Contact.UNKNOWN
+        packets.append(
+            Vitals(stamp, seat or seats[row], rate, () if rr is None else (rr,), contact)
+        )
+    if not packets:
+        raise InputError(f"{path} has no readings" + (f" of {seat}" if seat else ""))
+    return sorted(packets, key=lambda packet: packet.stamp)
+
+
+def _intervals_ms(column: Column) -> list[float | None]:
+    named_scale = _MS_PER_UNIT[column_key(column.title)]
+    values = column.parse(_milliseconds if named_scale == 1 else _interval)
+    usual = statistics.median([value for value in values if value] or [0])
+    for scale in (named_scale,) if named_scale else (1, 1000):
+        if not usual or _USUAL_RR_MS[0] <= usual * scale <= _USUAL_RR_MS[1]:
+            return [None if value is None else round(value * scale, 3) for value in values]
+    raise InputError(
+        f"{column.path}: column '{column.title}' is usually {usual:g}, which is no heartbeat; "
+        "name it rr_ms for milliseconds or rr_s for seconds"
+    )
+
+
+def _interval(cell: str) -> float:
+    if (value := number(cell)) < 0:
+        raise ValueError("is negative")
+    return value
+
+
+def _milliseconds(cell: str) -> float:
+    # No heartbeat takes 1.012 ms, so here the mark groups thousands.
+    grouped = re.fullmatch(r"([1-9])[.,' \u00a0\u202f](\d{3}(?:[.,]\d+)?)", cell)
+    return _interval(grouped[1] + grouped[2] if grouped else cell)
+
+
+def _contact(cell: str) -> Contact:
+    word = re.sub(r"[.,]0+$", "", cell.lower())
+    if word in {"1", "true", "yes", "y"}:
+        return Contact.YES
+    if word in {"0", "false", "no", "n"}:
+        return Contact.NO
+    if word == Contact.UNKNOWN:
+        return Contact.UNKNOWN
+    raise ValueError("is neither yes nor no")

@@ -1,0 +1,1 @@
+"""A seeded, scripted drive with known ground truth."""

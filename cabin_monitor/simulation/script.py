@@ -1,0 +1,70 @@
+"""What happens on the simulated drive. The script is its ground truth."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from cabin_monitor.core.samples import DRIVER
+
+SEATS = (DRIVER, "front_passenger", "rear_left", "rear_middle", "rear_right")
+VEHICLE = "vehicle"
+
+
+class Act(StrEnum):
+    LOOK_LEFT = "look_left"
+    LOOK_RIGHT = "look_right"
+    LOOK_DOWN = "look_down"
+    EYES_CLOSED = "eyes_closed"
+    YAWN = "yawn"
+    SUNGLASSES = "sunglasses"
+    PULSE_HIGH = "pulse_high"
+    PULSE_LOW = "pulse_low"
+    STANDSTILL = "standstill"
+    CAMERA_DROPOUT = "camera_dropout"  # of the camera that sees the seat
+    WEARABLE_DROPOUT = "wearable_dropout"
+    CAN_DROPOUT = "can_dropout"
+
+
+class Event(NamedTuple):
+    seat: str
+    start_s: float
+    end_s: float
+    act: Act
+
+
+class Script:
+    def __init__(self, duration_s: float, events: Iterable[Event]) -> None:
+        self.duration_s = duration_s
+        self.events = sorted(events, key=lambda event: event.start_s)
+
+    def amount(self, seat: str, act: Act, time_s: float, ramp_s: float = 1e-9) -> float:
+        """From 0 to 1; half way at the event's start and at its end."""
+        depths = (
+            min(time_s - event.start_s, event.end_s - time_s) / ramp_s + 0.5
+            for event in self.events
+            if (event.seat, event.act) == (seat, act)
+        )
+        return min(max(0.0, *depths, 0.0), 1.0)
+
+
+DEMO = Script(
+    62,
+    [
+        Event(VEHICLE, -5, 7, Act.STANDSTILL),
+        Event(DRIVER, 0.5, 4.5, Act.LOOK_RIGHT),  # Parked: no alert.
+        Event(DRIVER, 10, 14.5, Act.LOOK_LEFT),
+        Event(DRIVER, 17, 18.7, Act.EYES_CLOSED),
+        Event(DRIVER, 21, 24.5, Act.YAWN),
+        Event(DRIVER, 27, 34, Act.EYES_CLOSED),
+        *(
+            Event(DRIVER, start, start + 2.4, Act.LOOK_DOWN)
+            for start in (36, 39.2, 42.4, 45.6, 48.8)
+        ),
+        Event(DRIVER, 54.5, 59.5, Act.CAMERA_DROPOUT),
+        Event("front_passenger", 8, 40, Act.EYES_CLOSED),  # A passenger may sleep.
+        Event("rear_left", 10, 30, Act.PULSE_HIGH),
+        Event("rear_right", 28, 48, Act.PULSE_LOW),
+        Event("rear_middle", 20.5, 35.5, Act.WEARABLE_DROPOUT),
+        Event(VEHICLE, 40.5, 46.5, Act.CAN_DROPOUT),
+    ],
+)

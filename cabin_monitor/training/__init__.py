@@ -1,0 +1,1 @@
+"""Makes model bundles. Only this package imports torch."""

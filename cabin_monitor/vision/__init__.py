@@ -1,0 +1,1 @@
+"""From frames to what each seat's face is doing."""

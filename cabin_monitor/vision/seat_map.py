@@ -1,0 +1,77 @@
+"""Says which seat a face belongs to. Boxes are in fractions of the image."""
+
+import math
+from collections.abc import Mapping
+from typing import Protocol
+
+from cabin_monitor.core.geometry import Box
+from cabin_monitor.core.samples import DRIVER
+from cabin_monitor.vision.settings import SeatView
+
+# A dashcam is roughly level with the driver's eyes or above them, and wide.
+_DEFAULT_PITCH_DEG = -10.0
+_HALF_VIEW = math.tan(math.radians(35))
+
+_FRONT_ROW_SIZE = 0.085  # of the image's width; a face in the rear is smaller
+_REAR_ROW_RATIO = 0.62  # of the driver's face
+_DRIVER_FROM = 0.4  # A camera aimed at the driver has them in the middle.
+
+
+class SeatMap(Protocol):
+    @property
+    def zones(self) -> Mapping[str, Box]:
+        """Per seat, where a face would be."""
+
+    def seat_of(self, face: Box, driver: Box | None) -> str | None: ...
+
+    def forward(self, seat: str, face: Box) -> tuple[float, float]:
+        """The yaw and pitch at which this face is presumed to look ahead."""
+
+
+def _forward_yaw(face: Box) -> float:
+    """Looking ahead, a person off the camera's axis looks past it."""
+    return math.degrees(math.atan((2 * face.centre[0] - 1) * _HALF_VIEW))
+
+
+class RegionSeatMap:
+    """The rig drew a region for each seat."""
+
+    def __init__(self, views: Mapping[str, SeatView]) -> None:
+        self._views = views
+        self.zones = {seat: Box(*view.region) for seat, view in views.items()}
+
+    def seat_of(self, face: Box, driver: Box | None) -> str | None:
+        inside = [seat for seat, zone in self.zones.items() if zone.contains(*face.centre)]
+        return min(inside, key=lambda s: math.dist(self.zones[s].centre, face.centre), default=None)
+
+    def forward(self, seat: str, face: Box) -> tuple[float, float]:
+        yaw, pitch = self._views[seat].forward_yaw_deg, self._views[seat].forward_pitch_deg
+        return (
+            _forward_yaw(face) if yaw is None else yaw,
+            _DEFAULT_PITCH_DEG if pitch is None else pitch,
+        )
+
+
+class DashcamSeatMap:
+    """One camera near the mirror looks back: large faces sit in front, small ones behind."""
+
+    def __init__(self, *, driver_left: bool, mirrored: bool) -> None:
+        self._driver_on_right = driver_left != mirrored
+        self._rear = ["rear_right", "rear_middle", "rear_left"][:: -1 if mirrored else 1]
+        near, far = Box(0.55, 0, 0.97, 0.6), Box(0, 0, 0.22, 0.7)
+        if not self._driver_on_right:
+            near, far = (Box(1 - z.right, z.top, 1 - z.left, z.bottom) for z in (near, far))
+        rear = (Box(0.18, 0, 0.41, 0.35), Box(0.41, 0, 0.59, 0.35), Box(0.59, 0, 0.82, 0.35))
+        self.zones = {DRIVER: near, "front_passenger": far} | dict(
+            zip(self._rear, rear, strict=True)
+        )
+
+    def seat_of(self, face: Box, driver: Box | None) -> str | None:
+        x = face.centre[0]
+        if face.width < (driver.width * _REAR_ROW_RATIO if driver else _FRONT_ROW_SIZE):
+            return self._rear[sum(x > self.zones[seat].right for seat in self._rear[:2])]
+        across = x if self._driver_on_right else 1 - x
+        return DRIVER if across >= _DRIVER_FROM else "front_passenger"
+
+    def forward(self, seat: str, face: Box) -> tuple[float, float]:
+        return _forward_yaw(face), _DEFAULT_PITCH_DEG

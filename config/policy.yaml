@@ -1,0 +1,45 @@
+# When alerts are raised and cleared. These are the defaults; a policy file of your own needs
+# only the keys that it changes. The thresholds are modelled on the rules named beside them,
+# which is no claim of compliance. Those with no source are our own choice.
+version: 1
+
+speed:
+  hysteresis_kmh: 3       # an armed rule stays armed this far below its min_speed_kmh
+  expire_s: 1             # an older speed is unknown, and unknown speed arms every rule
+
+eyes_closed:              # Euro NCAP 2026, Driver Engagement
+  min_speed_kmh: 20       # slowing down does not clear an alert that is already raised
+  microsleep: {after_s: 1, level: warning}
+  sleep: {after_s: 3, level: critical}
+  unresponsive: {after_s: 6, level: critical}
+  bridge_s: 0.1           # a shorter opening does not interrupt a closure
+  clear_s: 0.5            # eyes open this long end the alert
+
+distraction:              # Euro NCAP 2026, Driver Engagement
+  min_speed_kmh: 20
+  long_glance: {after_s: 3, level: warning}
+  accumulated_s: 10       # short glances that add up to this ...
+  window_s: 30            # ... within this time raise the same alert
+  unresponsive: {after_s: 3, level: critical}  # still away this long after the warning
+  bridge_s: 0.3           # a shorter look at the road does not interrupt a glance
+  clear_s: 1              # eyes on the road this long end the alert
+  clear_accumulated_s: 2  # ... or this long, if the glances add up to accumulated_s
+
+yawn:
+  min_speed_kmh: 50       # Euro NCAP 2026 asks for drowsiness from 50 km/h
+  mouth_wide: {after_s: 2, level: notice}
+
+pulse:                    # NEWS2, score 3; for every seat, at any speed
+  low_bpm: 40             # at or below
+  high_bpm: 131           # at or above
+  median_s: 5             # the pulse is the median of the readings of this time
+  beyond_limit: {after_s: 10, level: warning}
+  hysteresis_bpm: 5       # back inside the limit by this much ...
+  clear_s: 5              # ... for this long ends the alert
+
+degraded:                 # Euro NCAP 2026 asks for a notice within 10 s
+  level: notice
+  camera_s: 3             # no usable frame for this long
+  driver_eyes_s: 8        # the driver's eyes unobservable
+  pulse_s: 8              # no usable reading
+  speed_s: 3              # no speed

@@ -1,0 +1,4 @@
+# The evidence on one seat.
+
+string seat
+Modality[] modalities  # those for which the rig has a sensor

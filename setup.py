@@ -1,0 +1,81 @@
+from pathlib import Path
+from shutil import copytree
+
+from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
+
+NAME = "cabin_monitor"
+SHIPPED = ("config", "msg/msg", "rosbags")
+
+
+class BuildWithShippedFolders(build_py):
+    """Copies the shipped folders into the package, where pip and colcon installs both find them."""
+
+    def run(self) -> None:
+        super().run()
+        if not getattr(self, "editable_mode", False):
+            for folder in SHIPPED:
+                copytree(folder, Path(self.build_lib, NAME, "share", folder), dirs_exist_ok=True)
+
+
+def configuration() -> list[tuple[str, list[str]]]:
+    return [
+        (f"share/{NAME}/{path.parent}", [str(path)]) for path in sorted(Path("config").rglob("*.*"))
+    ]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Per-seat occupant monitoring from cameras, wearables and CAN, live in ROS 2 and offline",
+    long_description=Path("README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "replay/*.jinja", "vision/aperture_model/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *configuration(),
+    ],
+    install_requires=[
+        "ai-edge-litert>=2.0",
+        "av>=17",
+        "cantools>=40",
+        "jinja2>=3.1",
+        "mcap>=1.3",
+        "numpy>=1.26",
+        "onnxruntime>=1.20",
+        "opencv-python-headless>=4.11",
+        "pip",  # Downloads the face models.
+        "platformdirs>=4",
+        "pydantic>=2.9",
+        "python-can>=4.5",
+        "python-dateutil>=2.8",
+        "pyyaml>=6",
+        "rich>=13",
+        "rosbags>=0.11.9",
+        "rosbags-image>=0.10.4",
+        "typer>=0.35",
+    ],
+    extras_require={
+        "train": ["torch", "onnx"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+            "types-python-dateutil",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            "cabin-monitor = cabin_monitor.cli.main:main",
+            "cabin-monitor-node = cabin_monitor.ros.host:main",
+        ]
+    },
+    cmdclass={"build_py": BuildWithShippedFolders},
+)
