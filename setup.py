@@ -27,7 +27,7 @@ def configuration() -> list[tuple[str, list[str]]]:
 setup(
     name=NAME,
     version="0.1.0",
-    description="Per-seat occupant monitoring from cameras, wearables and CAN, live in ROS 2 and offline",
+    description="Per-seat occupant monitoring from cameras, wearables and CAN",
     long_description=Path("README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",

@@ -23,7 +23,8 @@ def main() -> None:
         for name, seat in seats.items():
             if seat["alerts"] or seat["coverage"]["face"]:
                 print(
-                    f"  {name}: {list(seat['alerts'])}, longest {seat['longest_s']}, seen {seat['coverage']}"
+                    f"  {name}: {', '.join(seat['alerts']) or 'no alert'};",
+                    f"longest {seat['longest_s']}; seen {seat['coverage']}",
                 )
 
 

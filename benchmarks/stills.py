@@ -25,7 +25,7 @@ class Stills:
     def __init__(self) -> None:
         models = ensure_models()
         self._detector, self._fitter = FaceDetector(models), MeshFitter(models)
-        self._reader = FaceReader()
+        self._reader = FaceReader(models)
 
     def mesh(self, image: Pixels) -> Mesh | None:
         found = self._detector.detect(image, whole_image(image), MAYBE_A_FACE)

@@ -61,7 +61,7 @@ def run(
                 if results:
                     results.add(topic, sample)
 
-            run_graph(settings, play and Playback(play, rate, loop), topics, listen)
+            run_graph(settings, Playback(play, rate, loop) if play else None, topics, listen)
     finally:
         if results and out:
             show_results(results.finish(play.name if play else "Live drive", []), out)

@@ -41,7 +41,8 @@ class SeatView:
         if isinstance(sample, CabinState):
             self._state, self._heard = sample, time.monotonic()
         elif isinstance(sample, Alert) and sample.active and sample.stamp == sample.start:
-            line = f"{seconds(sample.start - self._start):7.1f} s  {sample.seat}: {sample.kind}, {sample.cause}"
+            time_s = seconds(sample.start - self._start)
+            line = f"{time_s:7.1f} s  {sample.seat}: {sample.kind}, {sample.cause}"
             console.print(line, style=_STYLES[sample.level.name.lower()], soft_wrap=True)
 
     def _render(self) -> RenderableType:

@@ -41,7 +41,7 @@ class Codec:
     """Fields pair up by name. One that an older recording lacks takes the sample's default."""
 
     def __init__(self, recorded_definitions: Mapping[str, str] | None = None) -> None:
-        types = {}
+        types: dict[str, Any] = {}
         for path in sorted(shipped("msg/msg").glob("*.msg")):
             types |= get_types_from_msg(path.read_text("utf-8"), f"{OUR_PACKAGE}/msg/{path.stem}")
         for name, text in (recorded_definitions or {}).items():

@@ -174,7 +174,7 @@ def _guessed_rig(files: DriveFiles, bag: Bag | None) -> dict[str, Any]:
     seats = [*(CAR_SEATS if cameras else driven), *wearables, *files.vitals]
     return {
         "seats": list(dict.fromkeys(seats)) or [samples.DRIVER],
-        "cameras": {"cabin": {"topic": topic} for topic in cameras},
+        "cameras": {"cabin": {"topic": cameras[0]}} if cameras else {},
         "wearables": wearables,
     }
 
@@ -195,6 +195,7 @@ def _assumptions(rig: Rig) -> list[str]:
             side = "right" if (rig.driver_side == "left") != camera.mirrored else "left"
             notes.append(
                 f"Camera {name} is taken to be fixed and to look back from the windscreen, in a "
-                f"{rig.driver_side}-hand-drive car: the driver is the large face on the image's {side}."
+                f"{rig.driver_side}-hand-drive car: the driver is the large face on the "
+                f"image's {side}."
             )
     return notes

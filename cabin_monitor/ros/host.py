@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from cabin_monitor.core.errors import exit_on_bad_input, InputError
+from cabin_monitor.core.errors import InputError, exit_on_bad_input
 from cabin_monitor.core.settings import read_yaml
 from cabin_monitor.graph.plan import processes, stages_named
 from cabin_monitor.graph.rig import load_rig

@@ -23,7 +23,8 @@ try:
 except ImportError as error:
     raise InputError(
         f"the live graph needs ROS 2 Jazzy and cabin_monitor_msgs ({error}): in a checkout run "
-        "'pip install ./msg', in a ROS workspace 'colcon build --base-paths src src/cabin_monitor/msg'"
+        "'pip install ./msg', in a ROS workspace "
+        "'colcon build --base-paths src src/cabin_monitor/msg'"
     ) from error
 
 SUPERVISOR_VARIABLE = "CABIN_MONITOR_SUPERVISOR"

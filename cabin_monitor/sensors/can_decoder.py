@@ -7,6 +7,7 @@ from typing import Any
 
 import cantools
 from cantools.database import Database, Message
+from cantools.database.errors import DecodeError, Error
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CanFrame, Sample, VehicleState
@@ -43,7 +44,7 @@ class SignalDecoder:
             try:
                 signals: Any = message.decode(frame.data, decode_choices=False)
                 value = sum(signals[name] for name in quantity.signals) * quantity.factor
-            except (cantools.database.DecodeError, KeyError):  # KeyError: another multiplex page
+            except (DecodeError, KeyError):  # KeyError: another multiplex page
                 continue
             if math.isfinite(value):
                 values[field] = value
@@ -76,7 +77,7 @@ class VehicleStage(Stage):
 def _load(dbc: Path) -> Database:
     try:
         database = cantools.database.load_file(dbc, database_format="dbc", strict=False)
-    except cantools.database.Error as error:
+    except Error as error:
         raise InputError(f"{dbc} is not a usable DBC file: {error}") from error
     assert isinstance(database, Database)
     return database

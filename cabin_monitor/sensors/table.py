@@ -69,7 +69,7 @@ def read_columns(
             if not titles:
                 raise InputError(f"{path}: no header line with {needs} (is it UTF-8 text?)")
             keys = [column_key(title) for title in titles]
-            places = {role: keys.index(key) for key, role in reversed(roles.items()) if key in keys}
+            places = {role: keys.index(key) for key, role in [*roles.items()][::-1] if key in keys}
             lines: list[int] = []
             columns = {role: Column(path, titles[n], lines, []) for role, n in places.items()}
             # In a single column, a comma can only be a decimal comma.

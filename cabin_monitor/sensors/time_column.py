@@ -91,7 +91,7 @@ def _date(cell: str) -> int:
 def _spelled_date(cell: str) -> datetime:
     orders = (False,) if re.match(r"\d{4}", cell) else (False, True)
     try:
-        readings = {parser.parse(cell, datetime.min, dayfirst=order) for order in orders}
+        readings = {parser.parse(cell, default=datetime.min, dayfirst=order) for order in orders}
     except (ValueError, OverflowError):
         raise ValueError("is not a date and time") from None
     if len(readings) > 1:

@@ -5,9 +5,9 @@ import numpy as np
 from cabin_monitor.core.samples import Gaze
 from cabin_monitor.vision.settings import FaceSettings
 
-DEFAULT_OPEN_GAP = 0.24
+_DEFAULT_OPEN_GAP, _SHUT_GAP = 0.28, 0.04
 # A shut or nearly shut eye is outside this range, so a sleeper cannot set the level.
-_OPEN_GAP_RANGE = (0.12, 0.45)
+_OPEN_GAP_RANGE = (0.14, 0.45)
 _DEFAULT_ERROR_DEG = 10  # How much wider the road is while forward is only a default.
 _MEMORY_S = 600
 _BINS = 100
@@ -46,7 +46,7 @@ class Calibration:
         self.yaw = Baseline(yaw, yaw - 90, yaw + 90, settle_s)
         self.pitch = Baseline(pitch, pitch - 60, pitch + 60, settle_s)
         self.iris = Baseline(0, -0.25, 0.25, settle_s)
-        self.open_gap = Baseline(DEFAULT_OPEN_GAP, *_OPEN_GAP_RANGE, settle_s / 3)
+        self.open_gap = Baseline(_DEFAULT_OPEN_GAP, *_OPEN_GAP_RANGE, settle_s / 3)
 
     def learn(
         self, yaw: float, pitch: float, gap: float | None, iris: float | None, step_s: float
@@ -64,6 +64,10 @@ class Calibration:
             self.open_gap.learn(gap, step_s)
         if iris is not None:
             self.iris.learn(iris, step_s)
+
+    def openness(self, gap: float) -> float:
+        """0 for a shut eye, 1 for this person's open one."""
+        return max(gap - _SHUT_GAP, 0) / (self.open_gap.value - _SHUT_GAP)
 
     def zone(self, left_deg: float, up_deg: float) -> Gaze:
         """For a gaze measured from the forward direction."""

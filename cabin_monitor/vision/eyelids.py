@@ -8,7 +8,7 @@ from cabin_monitor.core.samples import Eyes
 from cabin_monitor.core.stamps import SECOND, seconds
 
 _SMOOTHING = SECOND // 10
-_REOPENS_AT = 1.4  # times the closing threshold
+_REOPENS_AT = 1.25  # times the closing threshold
 _LONGEST_BLINK = SECOND // 2
 _WINDOW = 60 * SECOND
 _MIN_OBSERVED = 5 * SECOND

@@ -15,10 +15,8 @@ from cabin_monitor.core.errors import InputError
 
 FOLDER_VARIABLE = "CABIN_MONITOR_MODELS"
 # The last release whose wheel holds the model files. It is unpacked, never installed.
-_DOWNLOAD = (
-    "download --no-deps --only-binary=:all: --platform=manylinux_2_28_x86_64 "
-    "--python-version=3.11 mediapipe==0.10.21"
-).split()
+_WHEEL = "mediapipe==0.10.21"
+_ONE_FILE = ("--no-deps", "--platform=manylinux_2_28_x86_64", "--python-version=3.11")
 
 
 class Model(NamedTuple):
@@ -37,7 +35,12 @@ MESH = Model(
     "face_landmark.tflite",
     "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
 )
-MODELS = (DETECTOR, MESH)
+IRIS = Model(
+    "iris_landmark",
+    "iris_landmark.tflite",
+    "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
+)
+MODELS = (DETECTOR, MESH, IRIS)
 APERTURES = Path(__file__).with_name("aperture_model") / "model.onnx"  # Ours; it ships with us.
 
 
@@ -61,15 +64,17 @@ def ensure_models(folder: Path | None = None) -> Path:
     if not missing:
         return folder
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        with zipfile.ZipFile(_download_wheel(Path(scratch))) as wheel:
-            for model in missing:
-                content = wheel.read(f"mediapipe/modules/{model.module}/{model.file_name}")
-                if not _intact(model, content):
-                    raise InputError(f"the downloaded {model.file_name} has the wrong SHA-256")
-                partial = Path(scratch, model.file_name)
-                partial.write_bytes(content)
-                partial.replace(folder / model.file_name)
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        zipfile.ZipFile(_download_wheel(Path(scratch))) as wheel,
+    ):
+        for model in missing:
+            content = wheel.read(f"mediapipe/modules/{model.module}/{model.file_name}")
+            if not _intact(model, content):
+                raise InputError(f"the downloaded {model.file_name} has the wrong SHA-256")
+            partial = Path(scratch, model.file_name)
+            partial.write_bytes(content)
+            partial.replace(folder / model.file_name)
     return folder
 
 
@@ -79,7 +84,7 @@ def _intact(model: Model, content: bytes) -> bool:
 
 def _download_wheel(folder: Path) -> Path:
     # pip, so that the user's mirror, proxy and certificates apply.
-    command = [sys.executable, "-m", "pip", *_DOWNLOAD, "--dest", str(folder)]
+    command = [sys.executable, "-m", "pip", "download", _WHEEL, *_ONE_FILE, "--dest", str(folder)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         reason = result.stderr.strip().rpartition("\n")[2]

@@ -29,9 +29,7 @@ class Occupant:
     def observe(self, stamp: int, reading: Reading) -> FaceObservation:
         calibration, pose, gap = self._calibration, reading.pose, reading.eye_gap
         step = self._step(stamp)
-        lids = self._eyelids.update(
-            stamp, step, None if gap is None else gap / calibration.open_gap.value
-        )
+        lids = self._eyelids.update(stamp, step, None if gap is None else calibration.openness(gap))
         iris = reading.iris if lids.eyes is Eyes.OPEN else None
         if lids.eyes is not Eyes.CLOSED:
             calibration.learn(pose.yaw, pose.pitch, gap, iris, seconds(step))
@@ -57,7 +55,11 @@ class Occupant:
             blinks_per_minute=lids.blinks_per_minute,
             blink_s=lids.blink_s,
             yawn_s=self._yawns.update(
-                stamp, step, reading.mouth_gap, covered=reading.mouth_covered
+                stamp,
+                step,
+                reading.mouth_gap,
+                covered=reading.mouth_covered,
+                eyes_closed=lids.eyes is Eyes.CLOSED,
             ),
             calibration=calibration.yaw.confidence,
         )

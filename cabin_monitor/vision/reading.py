@@ -1,6 +1,8 @@
 """Reads the eyes and the mouth of one face in one image."""
 
 import math
+from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +14,7 @@ from cabin_monitor.vision.apertures import (
     PATCH_SIDE,
     ApertureNetwork,
 )
+from cabin_monitor.vision.iris_model import IrisModel
 from cabin_monitor.vision.mesh import (
     INNER_LIPS,
     LEFT_EYE_CORNERS,
@@ -23,16 +26,19 @@ from cabin_monitor.vision.network import Crop
 
 # An adult's eye and mouth, over the distance between the outer corners of the eyes.
 _EYE_WIDTH, _MOUTH_WIDTH = 0.31, 0.55
-_MIN_EYE_PIXELS = 8
+_MIN_EYE_PIXELS = 7
 _MIN_EYE_CONTRAST = 2.5  # Standard deviation, in grey levels.
-_PROFILE_DEG = 55
+_CLEARLY_OPEN = 0.24
+_SECOND_OPINION = 0.4
+_WEAK_FIT, _CREASE = 1.0, 0.15  # The mesh's presence, and a lip gap.
+_PROFILE_DEG = 50
 _FAR_EYE_HIDDEN_DEG = 40
 _LIDS_HIDE_EYES_DEG = -38  # From this far above, an open eye shows only its lid.
 
 
 class Reading(NamedTuple):
     pose: HeadPose
-    eye_gap: float | None  # of the wider eye
+    eye_gap: float | None
     iris: float | None
     unobservable_cause: str
     mouth_gap: float | None
@@ -40,8 +46,9 @@ class Reading(NamedTuple):
 
 
 class FaceReader:
-    def __init__(self) -> None:
+    def __init__(self, models: Path) -> None:
         self._network = ApertureNetwork()
+        self._iris_model = IrisModel(models)
 
     def read(self, image: Pixels, mesh: Mesh) -> Reading:
         pose, points = mesh.pose, mesh.points
@@ -50,42 +57,58 @@ class FaceReader:
         scale = math.dist(points[LEFT_EYE_CORNERS[0]], points[RIGHT_EYE_CORNERS[0]])
         eye_size = scale * _EYE_WIDTH * EYE_PATCH_WIDTHS
         mouth_size = scale * _MOUTH_WIDTH * MOUTH_PATCH_WIDTHS
-        roll = math.radians(pose.roll)
+        parts = (
+            (LEFT_EYE_CORNERS, eye_size),
+            (RIGHT_EYE_CORNERS, eye_size),
+            (INNER_LIPS, mouth_size),
+        )
         crops = [
-            Crop(*((points[a, :2] + points[b, :2]) / 2).tolist(), size, roll)
-            for (a, b), size in (
-                (LEFT_EYE_CORNERS, eye_size),
-                (RIGHT_EYE_CORNERS, eye_size),
-                (INNER_LIPS, mouth_size),
-            )
+            Crop(x, y, size, math.radians(pose.roll))
+            for ends, size in parts
+            for x, y, _ in [(points[ends].sum(axis=0) / 2).tolist()]
         ]
-        patches = [cv2.cvtColor(crop.cut(image, PATCH_SIDE), cv2.COLOR_BGR2GRAY) for crop in crops]
+        patches = [_patch(image, crop) for crop in crops]
         *eyes, mouth = self._network.measure(*patches)
 
         causes = [
-            _why_unobservable(image, crop, patch, eye.hidden, turned_away=side * pose.yaw)
+            _why_unobservable(image, crop, patch, eye.hidden, pose, side)
             for crop, patch, eye, side in zip(crops, patches, eyes, (-1, 1), strict=False)
         ]
-        if pose.pitch < _LIDS_HIDE_EYES_DEG:
-            causes = ["head bowed"] * 2
-        seen = [eye for eye, cause in zip(eyes, causes, strict=True) if not cause]
-        upright = 1 / math.cos(math.radians(min(abs(pose.pitch), 45)))
+        seen = [side for side, cause in enumerate(causes) if not cause]
+        eye_gap = max((eyes[side].gap for side in seen), default=None)
+        if eye_gap is not None and eye_gap < _CLEARLY_OPEN:
+            # Rims fool the iris model and dark sockets fool ours; seldom both at once.
+            second = fmean(self._iris_model.gap(image, *points[parts[side][0]]) for side in seen)
+            eye_gap += _SECOND_OPINION * (second - eye_gap)
+
         covered = mouth.hidden > 0.5
+        mouth_gap = None
+        if not covered and _shows(image, crops[2]):
+            upright = 1 / math.cos(math.radians(min(abs(pose.pitch), 45)))
+            lips = math.dist(*points[INNER_LIPS]) / (scale * _MOUTH_WIDTH)
+            mouth_gap = max(mouth.gap * upright, lips)
+            if mesh.presence < _WEAK_FIT and mouth_gap < _CREASE:
+                mouth_gap = None  # The edge of a hand reads as shut lips.
+        iris = fmean(eye.iris for eye in eyes) if len(seen) == len(eyes) else None
         return Reading(
-            pose,
-            max(0.0, *(eye.gap for eye in seen)) if seen else None,
-            sum(eye.iris for eye in seen) / 2 if len(seen) == len(eyes) else None,
-            "" if seen else causes[pose.yaw < 0],
-            None if covered or not _shows(image, crops[2]) else max(mouth.gap, 0.0) * upright,
-            covered,
+            pose, eye_gap, iris, "" if seen else causes[pose.yaw < 0], mouth_gap, covered
         )
 
 
+def _patch(image: Pixels, crop: Crop) -> Pixels:
+    # Cut large and averaged down: sampling a near face would turn its lashes into noise.
+    side = PATCH_SIDE * min(max(round(crop.size / PATCH_SIDE), 1), 4)
+    grey = cv2.cvtColor(crop.cut(image, side), cv2.COLOR_BGR2GRAY)
+    return cv2.resize(grey, (PATCH_SIDE, PATCH_SIDE), interpolation=cv2.INTER_AREA)
+
+
 def _why_unobservable(
-    image: Pixels, crop: Crop, patch: Pixels, hidden: float, turned_away: float
+    image: Pixels, crop: Crop, patch: Pixels, hidden: float, pose: HeadPose, side: int
 ) -> str:
-    if turned_away > _FAR_EYE_HIDDEN_DEG:
+    if side * pose.yaw > _FAR_EYE_HIDDEN_DEG:
         return "face in profile"
+    if pose.pitch < _LIDS_HIDE_EYES_DEG:
+        return "head bowed"
     if not _shows(image, crop):
         return "eyes outside the picture"
     if crop.size < _MIN_EYE_PIXELS * EYE_PATCH_WIDTHS:

@@ -10,7 +10,7 @@ from cabin_monitor.vision.network import Crop
 
 MAYBE_A_FACE = 0.3  # Enough to mask.
 SWEEP = SECOND // 2  # Every window is searched once in this time.
-_SMALLEST_TILE = 256  # Below this, a tile shows the detector nothing that the whole image did not.
+_SMALLEST_TILE = 140  # Below this, a tile shows the detector nothing that the whole image did not.
 
 
 class Scanner:

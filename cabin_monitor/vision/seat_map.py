@@ -14,6 +14,7 @@ _HALF_VIEW = math.tan(math.radians(35))
 
 _FRONT_ROW_SIZE = 0.085  # of the image's width; a face in the rear is smaller
 _REAR_ROW_RATIO = 0.62  # of the driver's face
+_REAR_HIDDEN_FROM, _SMALLEST_DRIVER = 0.62, 0.07  # Out there, the driver's seat hides the rear.
 _DRIVER_FROM = 0.4  # A camera aimed at the driver has them in the middle.
 
 
@@ -58,7 +59,7 @@ class DashcamSeatMap:
     def __init__(self, *, driver_left: bool, mirrored: bool) -> None:
         self._driver_on_right = driver_left != mirrored
         self._rear = ["rear_right", "rear_middle", "rear_left"][:: -1 if mirrored else 1]
-        near, far = Box(0.55, 0, 0.97, 0.6), Box(0, 0, 0.22, 0.7)
+        near, far = Box(0.55, 0, 1, 0.6), Box(0, 0, 0.22, 0.7)
         if not self._driver_on_right:
             near, far = (Box(1 - z.right, z.top, 1 - z.left, z.bottom) for z in (near, far))
         rear = (Box(0.18, 0, 0.41, 0.35), Box(0.41, 0, 0.59, 0.35), Box(0.59, 0, 0.82, 0.35))
@@ -68,10 +69,17 @@ class DashcamSeatMap:
 
     def seat_of(self, face: Box, driver: Box | None) -> str | None:
         x = face.centre[0]
-        if face.width < (driver.width * _REAR_ROW_RATIO if driver else _FRONT_ROW_SIZE):
-            return self._rear[sum(x > self.zones[seat].right for seat in self._rear[:2])]
         across = x if self._driver_on_right else 1 - x
-        return DRIVER if across >= _DRIVER_FROM else "front_passenger"
+        beside_driver = driver.width * _REAR_ROW_RATIO if driver else None
+        if across < _DRIVER_FROM:
+            # A driver who leans towards the camera must not move the passenger to the rear.
+            seat, least = "front_passenger", min(beside_driver or 1, _FRONT_ROW_SIZE)
+        else:
+            alone = _FRONT_ROW_SIZE if across < _REAR_HIDDEN_FROM else _SMALLEST_DRIVER
+            seat, least = DRIVER, beside_driver or alone
+        if face.width >= least:
+            return seat
+        return self._rear[sum(x > self.zones[rear].right for rear in self._rear[:2])]
 
     def forward(self, seat: str, face: Box) -> tuple[float, float]:
         return _forward_yaw(face), _DEFAULT_PITCH_DEG

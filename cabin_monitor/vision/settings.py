@@ -41,5 +41,5 @@ class FaceSettings(Settings):
     road_down_deg: Angle = 20
     road_up_deg: Angle = 25
     calibration_s: float = Field(30, gt=0)
-    closed_below: Fraction = 0.25  # of the person's open-eye level
-    yawn_above: float = Field(0.3, gt=0)  # lip gap over mouth width
+    closed_below: Fraction = 0.35  # of the person's open-eye level
+    yawn_above: float = Field(0.35, gt=0)  # lip gap over mouth width

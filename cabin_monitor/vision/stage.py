@@ -58,7 +58,7 @@ class FaceStage(Stage):
         }
         self._reported = seats
         self._tracker = Tracker(models, self._map)
-        self._reader = FaceReader()
+        self._reader = FaceReader(models)
         self._measured: dict[str, int] = {}
         self._occupants: dict[str, tuple[Occupant, int]] = {}
         self._has_failed = False
@@ -106,6 +106,9 @@ class FaceStage(Stage):
 
     def _scanned(self, stamp: int, image: Pixels, detections: Sequence[Detection]) -> ScannedFrame:
         """Every face found, and every place where a seat's face could be hiding."""
+        if not self._tracker.tracks:
+            # Until it has fitted one face, nothing shows that the detector works on this view.
+            return ScannedFrame(stamp, image, None)
         height, width = image.shape[:2]
         faces, zones = [detection.box for detection in detections], []
         for seat, zone in self._map.zones.items():

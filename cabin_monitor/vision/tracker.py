@@ -103,7 +103,7 @@ class Tracker:
     def _seat_of(self, mesh: Mesh, image: Pixels) -> str | None:
         driver = self.tracks.get(DRIVER)
         return self._seats.seat_of(
-            fraction_of(mesh, image), driver and fraction_of(driver.mesh, image)
+            fraction_of(mesh, image), fraction_of(driver.mesh, image) if driver else None
         )
 
     def _is_followed(self, box: Box) -> bool:

@@ -1,34 +1,56 @@
-"""Times a wide-open mouth, also when a hand comes to cover it."""
+"""Tells a yawn from talking, also when a hand comes to cover it."""
+
+from dataclasses import dataclass
 
 from cabin_monitor.core.stamps import SECOND, seconds
 
-_STAYS_OPEN_AT = 0.6  # of the opening threshold
+_AJAR = 0.45  # of the wide-open threshold
 _BRIDGE = SECOND // 4
 _LONGEST_UNSEEN = 3 * SECOND
+_SQUEEZED_FOR = SECOND // 4
+
+
+@dataclass
+class _Opening:
+    start: int
+    last_open: int
+    length: int = 0
+    shut: int = 0  # How long the mouth has now been seen shut.
+    ajar: int = 0
+    wide: int = 0
+    squeezed: int = 0  # Covered, with the eyes closed, as they are not while one drinks.
+
+    @property
+    def is_yawn(self) -> bool:
+        return self.wide > self.ajar or self.squeezed >= _SQUEEZED_FOR
 
 
 class Yawns:
     def __init__(self, wide_above: float) -> None:
         self._wide_above = wide_above
-        self._start: int | None = None
-        self._last_wide = 0
-        self._narrow = 0
-        self._length = 0
+        self._opening: _Opening | None = None
 
-    def update(self, stamp: int, step: int, gap: float | None, *, covered: bool) -> float | None:
+    def update(
+        self, stamp: int, step: int, gap: float | None, *, covered: bool, eyes_closed: bool
+    ) -> float | None:
         """The length of the yawn so far in seconds, 0 for none, or None if nobody can tell."""
-        if stamp - self._last_wide > _LONGEST_UNSEEN or self._narrow >= _BRIDGE:
-            self._start, self._narrow = None, 0
-        threshold = self._wide_above * (1 if self._start is None else _STAYS_OPEN_AT)
-        if gap is not None and gap >= threshold:
-            self._start = stamp if self._start is None else self._start
-            self._last_wide, self._narrow = stamp, 0
-        elif self._start is None:
+        opening = self._opening
+        if opening and (opening.shut >= _BRIDGE or stamp - opening.last_open > _LONGEST_UNSEEN):
+            opening = self._opening = None
+        if gap is not None and gap >= self._wide_above * _AJAR:
+            opening = self._opening = opening or _Opening(stamp, stamp)
+            opening.last_open, opening.length, opening.shut = stamp, stamp - opening.start, 0
+            if gap >= self._wide_above:
+                opening.wide += step
+            else:
+                opening.ajar += step
+        elif opening is None:
             return None if gap is None else 0.0
         elif gap is not None:
-            self._narrow += step
-            return seconds(self._length)
-        elif not covered:
+            opening.shut += step
+        elif covered or eyes_closed:
+            opening.length, opening.shut = stamp - opening.start, 0
+            opening.squeezed += step * eyes_closed
+        else:
             return None
-        self._length = stamp - self._start
-        return seconds(self._length)
+        return seconds(opening.length) if opening.is_yawn else 0.0

@@ -17,7 +17,7 @@ from cabin_monitor.training.apertures.mouths import paint_mouth
 from cabin_monitor.vision.apertures import EYE, MOUTH, PATCH_SIDE, standardize
 from cabin_monitor.vision.models import APERTURES
 
-TRAINING_SEEDS = range(360_000)
+TRAINING_SEEDS = range(480_000)
 HELD_OUT_SEEDS = range(1_000_000, 1_009_000)
 EPOCHS = 8
 BATCH = 128
@@ -69,7 +69,7 @@ def _examples(seeds: range) -> Examples:
 def _read(model: nn.Module, examples: Examples, rows: Tensor) -> tuple[Tensor, ...]:
     patches = torch.from_numpy(standardize(examples.patches[rows.numpy()]))
     readings: Tensor = model(patches)[torch.arange(len(rows)), examples.parts[rows]]
-    return readings.unbind(-1)
+    return tuple(readings.unbind(-1))
 
 
 def _train(model: nn.Module, examples: Examples) -> None:
@@ -125,7 +125,7 @@ def main() -> None:
             "eye": _score(model, held_out, EYE),
             "mouth": _score(model, held_out, MOUTH),
         },
-        "limits": "Needs eyes 10 px wide or more. Scores on photographs: docs/benchmarks.md.",
+        "limits": "Needs eyes 7 px wide or more. Scores on photographs: docs/benchmarks.md.",
         "licence": "Apache-2.0",
     }
     APERTURES.with_name("card.json").write_text(json.dumps(card, indent=2) + "\n")

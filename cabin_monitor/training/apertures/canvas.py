@@ -77,10 +77,10 @@ class Canvas:
 
     def hand(self) -> None:
         """Fingers, or the back of a hand, over the middle of the patch."""
-        angle = self.between(-1.2, 1.2)
+        angle = self._random.gauss(0, 0.6)
         across = self.v * math.cos(angle) + self.u * math.sin(angle)
         across += self.between(-0.15, 0.15) * self.u**2
-        edge = self.between(0.15, 0.9)
+        edge = self.between(0.08, 0.7)
         self.shade(self.inside(across + edge + 0.1, 0.15), self.between(0, 0.7))
         fingers = np.cos(across * self.between(11, 22) + self.between(0, 7)) / 2 + 0.5
         creases = fingers ** self.between(2, 12) * np.clip(self.blotches(3) + 0.6, 0, 1)
@@ -92,15 +92,15 @@ class Canvas:
         if self.chance(0.35):  # Light from one side.
             self.shade(self.inside(self.blotches(3), self.between(0.5, 3)), self.between(0.2, 0.75))
         exposure = self.between(0.9, 1.5) if self.chance(0.15) else self.between(0.12, 0.9)
-        light = np.clip(self.tone * exposure, 0, 1) ** self.between(0.7, 1.4) * 255
+        light: Points = np.clip(self.tone * exposure, 0, 1) ** self.between(0.7, 1.4) * 255
         light = light * self.between(0.8, 1) + self.between(0, 25)
         if self.chance(0.6):
             sigma_x, sigma_y = self.between(0.3, 2.0), self.between(0.3, 1.7)
             light = cv2.GaussianBlur(light, (0, 0), sigma_x, sigmaY=sigma_y)
-        side = int(self._random.triangular(10, 32, 20) * self._widths)
+        side = int(self._random.triangular(6, 32, 19) * self._widths)
         light = cv2.resize(light, (side, side), interpolation=cv2.INTER_AREA)
         grain = self.between(0, 1) ** 2 * (2 + 7 * exposure)
-        light += self._noise.standard_normal(light.shape, dtype=np.float32) * grain
+        light = light + self._noise.standard_normal(light.shape, dtype=np.float32) * grain
         if self.chance(0.4):
             light += (light - cv2.GaussianBlur(light, (0, 0), 1.2)) * self.between(0, 1.5)
         quality = [cv2.IMWRITE_JPEG_QUALITY, self._random.randint(45, 100)]

@@ -56,6 +56,9 @@ def _lids_and_iris(c: Canvas, gap: float, u: float) -> float:
     if c.chance(0.7):
         bulge = c.ellipse(c.between(-0.1, 0.1), sag - gap - 0.14, 0.75, 0.25, 0.2)
         c.shade(bulge, c.between(-0.35, 0.25))
+    if c.chance(0.2):  # Make-up.
+        lid = c.ellipse(c.between(0, 0.2), sag - gap - 0.08, 1.05, c.between(0.2, 0.45), 0.15)
+        c.shade(lid * np.clip(1 + 0.2 * c.blotches(10), 0, 1), c.between(0.2, 0.7))
     for level, likelihood in ((lid_top, 0.6), (sag + c.between(0.1, 0.35), 0.6)):
         if c.chance(likelihood):
             fold = c.stroke(level * arch**0.7 + slant, c.between(0.02, 0.1), c.between(0.02, 0.15))
@@ -75,9 +78,7 @@ def _lids_and_iris(c: Canvas, gap: float, u: float) -> float:
         opening = (c.inside(c.v - upper) - c.inside(c.v - lower)) * c.span(1.0, 0)
         c.paint(opening, eyeball * c.tone)
         c.shade(c.stroke(lower, 0.03, 0.03) * c.span(1.0), c.between(-0.2, 0.45))
-    lashes = c.between(0.025, 0.09 if gap else 0.13) * (
-        0.45 + 0.55 * arch + c.between(0, 0.5) * c.u
-    )
+    lashes = c.between(0.025, 0.1 if gap else 0.17) * (0.45 + 0.55 * arch + c.between(0, 0.5) * c.u)
     lashes *= 1 + 0.15 * c.blotches(16)
     line = c.stroke(upper + lashes * (-0.4 if gap else 0.2), lashes, c.between(0, 0.08))
     c.shade(line * c.span(c.between(0.9, 1.2), 0.2), c.between(0.2, 0.95))

@@ -43,7 +43,7 @@ def _chin(c: Canvas, lower_lip: float) -> None:
 
 def _nose(c: Canvas, upper_lip: float) -> None:
     u, v = c.between(-0.2, 0.2), upper_lip - c.between(0.15, 0.62)
-    for side in (-1, 1):  # The flanks of the nose, and the lower rims of glasses.
+    for side in (-1.0, 1.0):  # The flanks of the nose, and the lower rims of glasses.
         c.shade(c.ellipse(u + side * 0.35, v - 0.35, 0.25, 0.8, 0.2), c.between(-0.1, 0.4))
     if c.chance(0.3):
         rims = v - c.between(0.15, 0.5) - c.between(0.5, 2) * (np.abs(c.u - u) - 0.7) ** 2
@@ -77,7 +77,7 @@ def _lips(c: Canvas, top: float, gap: float) -> None:
     c.shade(
         c.stroke(lower + below * 1.2, below / 2, 0.08) * c.span(width * 0.8, 0.3), c.between(0, 0.6)
     )
-    cavity = c.between(0.02, 0.4) * (1 + 0.15 * c.blotches(8))
+    cavity = c.between(0.02, 0.55) * (1 + 0.15 * c.blotches(8))
     if c.chance(0.55):
         tongue = c.ellipse(0, top + gap, width * 0.8, gap * c.between(0.5, 1.6) + 0.01, 0.12)
         cavity += tongue * (c.between(0.25, 0.85) - cavity)
