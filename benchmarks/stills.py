@@ -18,7 +18,7 @@ from cabin_monitor.vision.reading import FaceReader
 from cabin_monitor.vision.scanner import MAYBE_A_FACE
 from cabin_monitor.vision.settings import FaceSettings
 
-FITTING_PERSONS = range(1, 8)  # The yaw gain was fitted on them.
+FITTING_PERSONS = range(1, 8)  # The turn gain was fitted on them.
 
 
 class Stills:

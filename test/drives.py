@@ -19,7 +19,7 @@ from cabin_monitor.simulation.heads import Expression, Looks, draw_head
 DEMO_BAG = shipped("rosbags/simulated.mcap")
 COMMAND = [sys.executable, "-m", "cabin_monitor.cli"]
 SOMEONE = Looks(skin=(140, 170, 218), hair=(30, 36, 50), shirt=(90, 60, 40))
-AHEAD = Expression(yaw_deg=15, pitch_deg=-5)  # As a dashcam sees the driver.
+AHEAD = Expression(yaw_deg=15, pitch_deg=-12)  # As a dashcam sees the driver.
 
 
 def cabin_monitor(*arguments, **options):

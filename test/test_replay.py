@@ -100,11 +100,12 @@ def test_a_new_policy_rescores_a_masked_recording(demo_results, tmp_path):
 
 def test_a_recording_of_format_1_still_opens(tmp_path, request):
     out = replayed(tmp_path, recording=request.path.with_name("formats") / "drive_1.mcap")
-    assert kinds_in(out) == [
-        ("driver", "microsleep"),
-        ("driver", "degraded"),
-        ("driver", "degraded"),
-        ("driver", "pulse_high"),
+    driver = [(row["kind"], row["start_s"]) for row in alerts_in(out) if row["seat"] == "driver"]
+    assert driver == [
+        ("microsleep", "1.600"),
+        ("degraded", "7.000"),
+        ("degraded", "8.000"),
+        ("pulse_high", "10.400"),
     ]
 
 
@@ -178,7 +179,7 @@ def test_rr_intervals_alone_are_a_drive(tmp_path):
     )
     (alert,) = alerts_in(out)
     assert (alert["kind"], alert["level"]) == ("pulse_low", "warning")
-    assert 40 < float(alert["start_s"]) < 45 < 60 < float(alert["end_s"]) < 70
+    assert 40 < float(alert["start_s"]) < 47 < 60 < float(alert["end_s"]) < 70
 
 
 def test_a_long_hole_in_a_recording_is_degraded(tmp_path):

@@ -51,11 +51,11 @@ def test_the_driver_is_on_the_other_side_in_a_mirror_or_a_right_hand_drive_car(r
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize(
     ("head", "zone"),
-    [({"yaw_deg": 68}, "left"), ({"yaw_deg": -40}, "right"), ({"pitch_deg": -50}, "down")],
+    [({"yaw_deg": 68}, "left"), ({"yaw_deg": -40}, "right"), ({"pitch_deg": -48}, "down")],
 )
 def test_gaze_zones_are_the_drivers_own_left_and_right(head, zone, mirrored):
     flip = -1 if mirrored else 1
-    camera = Camera(mirrored=mirrored).sees(dashcam()[:, ::flip].copy())
+    camera = Camera(mirrored=mirrored).sees(dashcam()[:, ::flip].copy(), 15)
     assert camera.sees(dashcam(AHEAD._replace(**head))[:, ::flip].copy()).seat().gaze == zone
 
 

@@ -62,6 +62,7 @@ def test_rr_intervals_make_their_own_times(read, text):
         ("hr\n60\n", "time_s and heart_rate_bpm"),
         ("rr_ms\n", "no readings"),
         ("rr_ms\n800\nfast\n", "line 3: 'fast'"),
+        ("rr_ms\n800\n#DIV/0!\n", "line 3"),
         ("rr_ms\n0.8\n0.9\n", "no heartbeat"),
         ("time_s,rr\n0,14\n1,15\n", "no heartbeat"),
         ("time,hr\n0,60\n1000,61\n", "time_s or time_ms"),

@@ -28,3 +28,11 @@ def test_drinking_is_no_yawn():
 
 def test_a_hand_that_stays_does_not_make_an_endless_yawn():
     assert longest_yawn((1, 0.6, False), (60, None, False)) <= 4
+
+
+def test_a_yawn_in_the_middle_of_a_sentence_is_found():
+    assert 3 <= longest_yawn((6, 0.2, False), (3, 0.6, False), (1, 0, False)) <= 4
+
+
+def test_a_sleeper_in_a_face_mask_does_not_yawn():
+    assert longest_yawn((10, None, True)) == 0

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from cabin_monitor.core.samples import (
     Alert,
+    CabinState,
     CameraObservation,
     MaskedImage,
     Sample,
+    Status,
     VehicleState,
     Vitals,
 )
@@ -51,16 +53,16 @@ class History:
         self.end = max(self.end, sample.stamp)
         offset = max(sample.stamp - self.start, 0)
         if isinstance(sample, CameraObservation):
-            self.frames[sample.camera][sample.health] += 1
-            for face in sample.faces:
-                if (seat := self.seats.get(face.seat)) and seat.sensors.camera == sample.camera:
-                    seat.add_face(offset, face)
+            self._add_observation(offset, sample)
         elif isinstance(sample, MaskedImage):
             images = self._images[sample.frame_id]
             if not images or abs(sample.stamp - images[-1].stamp) >= _IMAGE_STEP:
                 images.append(sample)
         elif isinstance(sample, Alert):
             self._add_alert(sample)
+        elif isinstance(sample, CabinState):
+            for state in sample.seats:
+                self.seats[state.seat].known.add(offset, holds=state.status is not Status.UNKNOWN)
         for seat in self.seats.values():
             if isinstance(sample, Vitals) and seat.sensors.wearable == topic:
                 seat.add_vitals(offset, sample)
@@ -77,6 +79,12 @@ class History:
         """Its start and end, from the start of the drive."""
         alert = episode.alert
         return alert.start - self.start, (self.end if alert.active else alert.stamp) - self.start
+
+    def _add_observation(self, offset: int, sample: CameraObservation) -> None:
+        self.frames[sample.camera][sample.health] += 1
+        for face in sample.faces:
+            if (seat := self.seats.get(face.seat)) and seat.sensors.camera == sample.camera:
+                seat.add_face(offset, face)
 
     def _add_alert(self, alert: Alert) -> None:
         episode = self._open.get((alert.seat, alert.source))

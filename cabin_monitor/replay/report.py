@@ -75,6 +75,7 @@ def render_report(
 
 def _seat(seat: SeatHistory, duration: int) -> dict[str, Any]:
     return {
+        "known": list(_bars(seat.known, duration)),
         "behaviour": {name: list(_bars(spans, duration)) for name, spans in seat.behaviour.items()},
         "coverage": {name: list(_bars(spans, duration)) for name, spans in seat.coverage.items()},
         "plots": [

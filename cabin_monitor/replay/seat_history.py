@@ -13,7 +13,7 @@ from cabin_monitor.core.samples import (
     Vitals,
 )
 from cabin_monitor.core.seats import SeatSensors
-from cabin_monitor.core.stamps import nanoseconds, seconds
+from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
 from cabin_monitor.estimators.windows import VALID_S, modalities_of
 from cabin_monitor.replay.series import Series, Spans
 
@@ -30,10 +30,13 @@ class SeatHistory:
         self.behaviour: dict[str, Spans] = {}
         self.longest_s: dict[str, float] = {}
         self.blinks = 0
+        self.known = Spans(2 * SECOND)  # When the seat's status was other than unknown.
         self._spells: dict[str, Spell] = {}
-        self._bridges = {
-            "eyes_closed": nanoseconds(policy.eyes_closed.bridge_s),
-            "eyes_off_road": nanoseconds(policy.distraction.bridge_s),
+        eyes, gaze = policy.eyes_closed, policy.distraction
+        # What interrupts a spell, before and after it is long enough for an alert.
+        self._breaks = {
+            "eyes_closed": (eyes.microsleep, eyes.bridge_s, eyes.clear_s),
+            "eyes_off_road": (gaze.long_glance, gaze.bridge_s, gaze.bridge_s),
         }
 
     def add_face(self, offset: int, face: FaceObservation) -> None:
@@ -62,7 +65,7 @@ class SeatHistory:
         self._plot("steering_deg", offset, vehicle.steering_deg)
 
     def close(self, duration: int) -> None:
-        for spans in (*self.coverage.values(), *self.behaviour.values()):
+        for spans in (self.known, *self.coverage.values(), *self.behaviour.values()):
             spans.add(duration, holds=False)
 
     def _plot(self, name: str, offset: int, value: float | None) -> None:
@@ -75,7 +78,9 @@ class SeatHistory:
         if name not in self._spells:
             self._spells[name], self.behaviour[name] = Spell(MAX_FRAME_STEP), Spans(MAX_FRAME_STEP)
         spell = self._spells[name]
-        if spell.absent >= self._bridges[name] or spell.is_stale(offset):
+        rung, before_s, after_s = self._breaks[name]
+        break_s = after_s if rung.reached(spell.held) else before_s
+        if spell.absent >= nanoseconds(break_s) or spell.is_stale(offset):
             spell.restart()
         spell.update(offset, holds)
         self.behaviour[name].add(offset, holds=bool(holds))

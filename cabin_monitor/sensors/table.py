@@ -14,6 +14,7 @@ from cabin_monitor.core.errors import InputError
 
 _SEPARATORS = ";\t|,"
 _HEADER_WITHIN_LINES = 30
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)")  # but not a spreadsheet's #DIV/0!
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 T = TypeVar("T")
@@ -76,7 +77,7 @@ def read_columns(
             rows = csv.reader(file, delimiter=separator if len(titles) > 1 else ";")
             for row in rows:
                 cells = [cell.strip() for cell in row]
-                if not any(cells) or cells == titles or cells[0].startswith("#"):
+                if not any(cells) or cells == titles or _COMMENT.match(cells[0]):
                     continue
                 lines.append(skipped + rows.line_num)
                 if any(cells[len(titles) :]):

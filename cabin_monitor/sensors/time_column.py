@@ -45,7 +45,7 @@ def _from_numbers(column: Column) -> list[int | None]:
         if not 0.02 <= step <= 60:
             raise InputError(
                 f"{column.path}: column '{column.title}' steps by {step:g}, so its unit is "
-                "unclear; name it time_s or time_ms"
+                "unclear; name it time_s or time_ms, or write dates as YYYY-MM-DD HH:MM:SS"
             )
         unit = SECOND
     return [None if value is None else round(value * unit / 1000) * 1000 for value in values]

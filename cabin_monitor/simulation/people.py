@@ -38,7 +38,7 @@ class Person:
         # Rounded, so that a head that keeps still is drawn once.
         return Expression(
             round(forward_yaw_deg + turn + sway),
-            round(-5 - 45 * amount(Act.LOOK_DOWN, 0.3)),
+            round(-12 - 35 * amount(Act.LOOK_DOWN, 0.3)),
             0 if blinking else round(1 - amount(Act.EYES_CLOSED, 0.15), 1),
             round(amount(Act.YAWN, 0.6), 1),
             sunglasses=amount(Act.SUNGLASSES, 0.01) > 0,

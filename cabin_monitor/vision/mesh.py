@@ -19,8 +19,8 @@ _LEFT_SIDE = [33, 133, 234, 127, 93, 70, 105, 50, 116, 143]
 _RIGHT_SIDE = [263, 362, 454, 356, 323, 300, 334, 280, 345, 372]
 _FOREHEAD, _CHIN = [10, 109, 338, 151], [152, 148, 377, 175]
 _CROP_MARGIN = 1.5
-# The mesh turns less than the head does. Fitted on persons 1 to 7 of Pointing'04.
-_YAW_GAIN = 1.25
+# The mesh turns less than the head does. Fitted on the yaw of persons 1 to 7 of Pointing'04.
+_TURN_GAIN = 1.25
 
 # One product gives the head's two axes.
 _AXES = np.zeros((2, 468))
@@ -71,7 +71,7 @@ def _pose(points: Points) -> HeadPose:
     (ax, ay, az), (dx, dy, dz) = (_AXES @ points).tolist()  # across and down the face
     x, y, z = az * dy - ay * dz, ax * dz - az * dx, ay * dx - ax * dy  # out of the face
     return HeadPose(
-        math.degrees(math.atan2(x, -z)) * _YAW_GAIN,
-        math.degrees(math.atan2(-y, math.hypot(x, z))),
+        math.degrees(math.atan2(x, -z)) * _TURN_GAIN,
+        math.degrees(math.atan2(-y, math.hypot(x, z))) * _TURN_GAIN,
         math.degrees(math.atan2(ay, ax)),
     )

@@ -30,10 +30,9 @@ _MIN_EYE_PIXELS = 7
 _MIN_EYE_CONTRAST = 2.5  # Standard deviation, in grey levels.
 _CLEARLY_OPEN = 0.24
 _SECOND_OPINION = 0.4
-_WEAK_FIT, _CREASE = 1.0, 0.15  # The mesh's presence, and a lip gap.
 _PROFILE_DEG = 50
 _FAR_EYE_HIDDEN_DEG = 40
-_LIDS_HIDE_EYES_DEG = -38  # From this far above, an open eye shows only its lid.
+_LIDS_HIDE_EYES_DEG = -46  # From this far above, an open eye shows only its lid.
 
 
 class Reading(NamedTuple):
@@ -75,7 +74,7 @@ class FaceReader:
             for crop, patch, eye, side in zip(crops, patches, eyes, (-1, 1), strict=False)
         ]
         seen = [side for side, cause in enumerate(causes) if not cause]
-        eye_gap = max((eyes[side].gap for side in seen), default=None)
+        eye_gap = fmean(eyes[side].gap for side in seen) if seen else None
         if eye_gap is not None and eye_gap < _CLEARLY_OPEN:
             # Rims fool the iris model and dark sockets fool ours; seldom both at once.
             second = fmean(self._iris_model.gap(image, *points[parts[side][0]]) for side in seen)
@@ -87,8 +86,6 @@ class FaceReader:
             upright = 1 / math.cos(math.radians(min(abs(pose.pitch), 45)))
             lips = math.dist(*points[INNER_LIPS]) / (scale * _MOUTH_WIDTH)
             mouth_gap = max(mouth.gap * upright, lips)
-            if mesh.presence < _WEAK_FIT and mouth_gap < _CREASE:
-                mouth_gap = None  # The edge of a hand reads as shut lips.
         iris = fmean(eye.iris for eye in eyes) if len(seen) == len(eyes) else None
         return Reading(
             pose, eye_gap, iris, "" if seen else causes[pose.yaw < 0], mouth_gap, covered

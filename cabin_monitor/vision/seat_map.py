@@ -9,7 +9,7 @@ from cabin_monitor.core.samples import DRIVER
 from cabin_monitor.vision.settings import SeatView
 
 # A dashcam is roughly level with the driver's eyes or above them, and wide.
-_DEFAULT_PITCH_DEG = -10.0
+_DEFAULT_PITCH_DEG = -15.0
 _HALF_VIEW = math.tan(math.radians(35))
 
 _FRONT_ROW_SIZE = 0.085  # of the image's width; a face in the rear is smaller

@@ -39,7 +39,7 @@ class FaceSettings(Settings):
     passenger_hz: float = Field(15, ge=2)
     road_yaw_deg: Angle = 30
     road_down_deg: Angle = 20
-    road_up_deg: Angle = 25
+    road_up_deg: Angle = 30
     calibration_s: float = Field(30, gt=0)
     closed_below: Fraction = 0.35  # of the person's open-eye level
     yawn_above: float = Field(0.35, gt=0)  # lip gap over mouth width

@@ -7,13 +7,13 @@ from cabin_monitor.core.stamps import SECOND, seconds
 _AJAR = 0.45  # of the wide-open threshold
 _BRIDGE = SECOND // 4
 _LONGEST_UNSEEN = 3 * SECOND
-_SQUEEZED_FOR = SECOND // 4
+_SQUEEZED_FOR = SECOND // 2
+_LONGEST_LEAD_IN = SECOND  # More time spent just ajar is talking.
 
 
 @dataclass
 class _Opening:
     start: int
-    last_open: int
     length: int = 0
     shut: int = 0  # How long the mouth has now been seen shut.
     ajar: int = 0
@@ -24,22 +24,33 @@ class _Opening:
     def is_yawn(self) -> bool:
         return self.wide > self.ajar or self.squeezed >= _SQUEEZED_FOR
 
+    @property
+    def is_over(self) -> bool:
+        return self.shut >= _BRIDGE or (
+            not self.is_yawn and self.ajar > self.wide + _LONGEST_LEAD_IN
+        )
+
 
 class Yawns:
     def __init__(self, wide_above: float) -> None:
         self._wide_above = wide_above
         self._opening: _Opening | None = None
+        self._last_seen = -_LONGEST_UNSEEN
 
     def update(
         self, stamp: int, step: int, gap: float | None, *, covered: bool, eyes_closed: bool
     ) -> float | None:
         """The length of the yawn so far in seconds, 0 for none, or None if nobody can tell."""
         opening = self._opening
-        if opening and (opening.shut >= _BRIDGE or stamp - opening.last_open > _LONGEST_UNSEEN):
+        if opening and (opening.is_over or stamp - self._last_seen > _LONGEST_UNSEEN):
             opening = self._opening = None
+        if gap is not None:
+            self._last_seen = stamp
+        elif covered and opening is None and stamp - self._last_seen <= _BRIDGE:
+            opening = self._opening = _Opening(stamp)  # The hand was quicker than the mouth.
         if gap is not None and gap >= self._wide_above * _AJAR:
-            opening = self._opening = opening or _Opening(stamp, stamp)
-            opening.last_open, opening.length, opening.shut = stamp, stamp - opening.start, 0
+            opening = self._opening = opening or _Opening(stamp)
+            opening.length, opening.shut = stamp - opening.start, 0
             if gap >= self._wide_above:
                 opening.wide += step
             else:
@@ -48,7 +59,7 @@ class Yawns:
             return None if gap is None else 0.0
         elif gap is not None:
             opening.shut += step
-        elif covered or eyes_closed:
+        elif covered:
             opening.length, opening.shut = stamp - opening.start, 0
             opening.squeezed += step * eyes_closed
         else:
