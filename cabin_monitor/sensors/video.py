@@ -64,6 +64,6 @@ class VideoFile:
     def _open(self) -> InputContainer:
         try:
             # Absolute, so that FFmpeg cannot take a name such as "http:x.mp4" for an address.
-            return av.open(self.path.absolute(), metadata_errors="replace")
+            return av.open(self.path.absolute())
         except av.FFmpegError as error:
             raise InputError(f"{self.path} is not a readable video: {error.strerror}") from error
