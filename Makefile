@@ -8,7 +8,7 @@ unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 .PHONY: demo test lint setup
 
 demo: setup
-	$(BIN)/cabin-monitor demo
+	$(BIN)/cabin-monitor demo $(if $(FOXGLOVE),--foxglove)
 
 test: setup
 	$(BIN)/pytest
@@ -30,6 +30,6 @@ $(BIN)/pip:
 	touch $@
 
 # Also installs ROS 2 Jazzy's wheels. Compiling the messages takes a minute.
-.venv/.messages: $(wildcard msg/*.* msg/msg/*.msg) | .venv/.package
+.venv/.messages: $(wildcard msg/*.* msg/msg/*.msg msg/srv/*.srv) | .venv/.package
 	$(BIN)/pip install --quiet ./msg
 	touch $@

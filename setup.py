@@ -18,9 +18,10 @@ class BuildWithShippedFolders(build_py):
                 copytree(folder, Path(self.build_lib, NAME, "share", folder), dirs_exist_ok=True)
 
 
-def configuration() -> list[tuple[str, list[str]]]:
+def shared_files() -> list[tuple[str, list[str]]]:
     return [
-        (f"share/{NAME}/{path.parent}", [str(path)]) for path in sorted(Path("config").rglob("*.*"))
+        (f"share/{NAME}/{path.parent}", [str(path)])
+        for path in sorted([*Path("config").rglob("*.*"), *Path("launch").glob("*.py")])
     ]
 
 
@@ -37,14 +38,17 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        *configuration(),
+        *shared_files(),
     ],
     install_requires=[
         "ai-edge-litert>=2.0",
         "av>=17",
+        "bleak>=1.0",
         "cantools>=40",
+        "dynamixel-sdk>=3.8",
+        "foxglove-sdk>=0.30",
         "jinja2>=3.1",
-        "mcap>=1.3",
+        "mcap>=1.6",
         "numpy>=1.26",
         "onnxruntime>=1.20",
         "opencv-python-headless>=4.11",
@@ -62,6 +66,7 @@ setup(
     extras_require={
         "train": ["torch", "onnx"],
         "dev": [
+            "bumble",
             "hypothesis",
             "import-linter",
             "mypy",
@@ -69,12 +74,14 @@ setup(
             "ruff",
             "types-PyYAML",
             "types-python-dateutil",
+            "websockets",
         ],
     },
     entry_points={
         "console_scripts": [
             "cabin-monitor = cabin_monitor.cli.main:main",
             "cabin-monitor-node = cabin_monitor.ros.host:main",
+            "cabin-monitor-play = cabin_monitor.ros.player:main",
         ]
     },
     cmdclass={"build_py": BuildWithShippedFolders},

@@ -15,7 +15,8 @@ from deface.centerface import CenterFace
 
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import MaskedImage
-from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.specs import Mode
+from cabin_monitor.graph.table import stages
 from cabin_monitor.privacy.masks import MASK_COLOUR
 from cabin_monitor.replay.drive import DriveFiles, open_drive
 from cabin_monitor.replay.scheduler import Scheduler
@@ -26,7 +27,9 @@ from clips import videos_under
 
 def masked_frames(video: Path, *, offline: bool) -> Iterator[Pixels]:
     drive = open_drive(DriveFiles(video))
-    scheduler = Scheduler(graph_table(drive.rig, offline=offline))
+    scheduler = Scheduler(
+        list(stages(drive.rig, Mode.OFFLINE if offline else Mode.PLAYBACK).values())
+    )
     for _, sample in scheduler.run(merged(drive.sources), drive.start):
         if isinstance(sample, MaskedImage):
             yield cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_COLOR)

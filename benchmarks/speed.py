@@ -19,7 +19,7 @@ from typing import NamedTuple
 import av
 import cv2
 
-from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.table import stages
 from cabin_monitor.replay.drive import DriveFiles, open_drive
 from cabin_monitor.sensors.video import VideoFile
 from cabin_monitor.vision import apertures, network
@@ -86,7 +86,7 @@ def bare_costs(video: Path) -> Counter[str]:
     network.Interpreter.invoke = timed("models", network.Interpreter.invoke)
     session = apertures.onnxruntime.InferenceSession
     session.run = timed("models", session.run)
-    stage = graph_table(open_drive(DriveFiles(video)).rig)[0].build()
+    stage = stages(open_drive(DriveFiles(video)).rig)["face_cabin"].build()
     frames, count, faces = VideoFile(video).frames(), 0, 0
     while frame := timed("decode", next)(frames, None):
         observation, _ = timed("face stage", stage.receive)("", frame)

@@ -35,7 +35,7 @@ class Stills:
         if (mesh := self.mesh(image)) is None:
             return "no face"
         occupant = Occupant("driver", (0, 0), FaceSettings(), mirrored=False)
-        return occupant.observe(0, self._reader.read(image, mesh)).eyes.value
+        return occupant.observe(0, self._reader.read(image, mesh), mesh.box).eyes.value
 
 
 def rows_of(path: Path) -> list[dict[str, str]]:

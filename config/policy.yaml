@@ -24,6 +24,7 @@ distraction:              # Euro NCAP 2026, Driver Engagement
   bridge_s: 0.3           # a shorter look at the road does not interrupt a glance
   clear_s: 1              # eyes on the road this long end the alert
   clear_accumulated_s: 2  # ... or this long, if the glances add up to accumulated_s
+  indicated_glance_s: 2   # each use of an indicator excuses this much looking to its side
 
 yawn:
   min_speed_kmh: 50       # Euro NCAP 2026 asks for drowsiness from 50 km/h

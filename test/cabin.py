@@ -1,6 +1,7 @@
 """A cabin in which a test tells the alert stage, second by second, what its sensors saw."""
 
 from cabin_monitor.core.samples import (
+    Acknowledgement,
     Alert,
     CabinState,
     CameraHealth,
@@ -16,7 +17,7 @@ from cabin_monitor.core.samples import (
 from cabin_monitor.core.stamps import SECOND, seconds
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
-from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.table import stages
 
 ATTENTIVE = {"visibility": Visibility.TRACKED, "gaze": Gaze.ROAD, "eyes": Eyes.OPEN, "yawn_s": 0.0}
 ASLEEP = ATTENTIVE | {"eyes": Eyes.CLOSED}
@@ -39,7 +40,7 @@ class Cabin:
                 "policy": policy,
             }
         )
-        self._runner = graph_table(rig)[-1].runner()
+        self._runner = stages(rig)["alerts"].runner()
         self._step = SECOND // rate_hz
         self._now = 0
         self._outputs = self._runner.advance(0)
@@ -55,11 +56,12 @@ class Cabin:
         pulse=70,
         passenger_pulse=70,
         contact=Contact.YES,
+        **signals,
     ):
         """None silences a sensor."""
         for stamp in range(self._now, self._now + round(duration_s * SECOND), self._step):
             if kmh is not None:
-                self._push(topics.VEHICLE, VehicleState(stamp, kmh / 3.6))
+                self._push(topics.VEHICLE, VehicleState(stamp, kmh / 3.6, **signals))
             if camera:
                 faces = (
                     FaceObservation("driver", **driver),
@@ -72,6 +74,15 @@ class Cabin:
                     self._push(topics.vitals(seat), Vitals(stamp, seat, bpm, (), contact))
             self._now = stamp + self._step
             self._outputs += self._runner.advance(self._now)
+        return self
+
+    def jump(self, by_s):
+        self._now += by_s * SECOND
+        self._outputs += self._runner.advance(self._now)
+        return self
+
+    def acknowledge(self, kind=""):
+        self._push(topics.ACKNOWLEDGEMENTS, Acknowledgement(self._now, "driver", kind))
         return self
 
     @property

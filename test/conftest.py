@@ -1,3 +1,4 @@
+import itertools
 import os
 from pathlib import Path
 
@@ -7,6 +8,14 @@ from hypothesis import settings
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+_DOMAINS = itertools.cycle(range(1 + os.getpid() % 4 * 25, 26 + os.getpid() % 4 * 25))
+
+
+@pytest.fixture(autouse=True)
+def own_domain(monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(next(_DOMAINS)))
 
 
 @pytest.fixture(scope="session")

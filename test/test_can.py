@@ -29,9 +29,12 @@ def log(tmp_path, *lines):
 def test_every_frame_of_the_rav4_decodes_as_comma_ai_decoded_it(data, field, name):
     decoder = SignalDecoder(VehicleSettings(profile=load_profile("rav4"), dbc=data / RAV4_DBC))
     decoded = [
-        (f.stamp / 1e9, decoder.decode(f)) for f in read_frames(data / RAV4_LOG, decoder.ids, None)
+        (f.stamp / 1e9, decoder.decode(f))
+        for f in read_frames(data / RAV4_LOG, decoder.ids, decoder.speed_id, None)
     ]
-    ours = np.array([(time, values[field]) for time, values in decoded if field in values])
+    ours = np.array(
+        [(time, values[field, ""]) for time, values in decoded if (field, "") in values]
+    )
     assert ours == pytest.approx(reference(data, name)[:, :2], abs=2e-6)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from cabin import ASLEEP, ATTENTIVE, AWAY, LOST, SUNGLASSES, UNSEEN, Cabin
+from cabin_monitor.core.samples import Gear, Switch
 
 
 def test_an_attentive_driver_who_blinks_and_checks_mirrors_is_left_alone():
@@ -131,3 +132,31 @@ def test_sunglasses_degrade_the_eyes_while_the_head_is_still_watched():
 def test_a_policy_changes_only_what_it_names():
     cabin = Cabin(eyes_closed={"microsleep": {"after_s": 2}}).drive(4, ASLEEP)
     assert cabin.raised == [("driver", "microsleep", 2), ("driver", "sleep", 3)]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "warned_at"),
+    [(Switch.ON, Switch.OFF, 5), (Switch.OFF, Switch.ON, 3), (Switch.ON, Switch.ON, 3)],
+    ids=["that side", "the other side", "hazard lights"],
+)
+def test_indicating_excuses_two_seconds_of_a_glance_to_that_side(left, right, warned_at):
+    cabin = Cabin().drive(5.5, AWAY, indicator_left=left, indicator_right=right)
+    assert cabin.raised == [("driver", "distraction", pytest.approx(warned_at, abs=0.11))]
+
+
+def test_an_indicator_left_on_excuses_no_second_glance():
+    cabin = Cabin().drive(2, AWAY, indicator_left=Switch.ON).drive(5, indicator_left=Switch.ON)
+    assert cabin.drive(3.5, AWAY, indicator_left=Switch.ON).kinds == ["distraction"]
+
+
+def test_reversing_excuses_looking_back_and_nothing_excuses_closed_eyes():
+    cabin = (
+        Cabin()
+        .drive(1)
+        .drive(4, AWAY, kmh=25, gear=Gear.REVERSE)
+        .drive(3, LOST, kmh=25, gear=Gear.REVERSE)
+    )
+    assert cabin.raised == []
+    assert cabin.drive(2, ASLEEP, kmh=25, gear=Gear.REVERSE, indicator_left=Switch.ON).kinds == [
+        "microsleep"
+    ]

@@ -1,13 +1,10 @@
 """The real graph: rclpy, DDS and separate processes."""
 
-import itertools
 import os
 import random
 import signal
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -16,9 +13,9 @@ from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.replay.simulated import simulated_samples, write_bag
 from cabin_monitor.simulation.script import VEHICLE, Act, Event, Script
 from drives import COMMAND, alerts_in, cabin_monitor, kinds_in, replayed
+from processes import children_of, next_line, running
 
 pytest.importorskip("rclpy")
-DOMAINS = itertools.count(1 + os.getpid() % 9 * 10)
 
 EVENTFUL = Script(
     24,
@@ -32,33 +29,6 @@ EVENTFUL = Script(
     ],
 )
 NODDING = Script(5, [Event("driver", 1, 2.7, Act.EYES_CLOSED)])
-
-
-@pytest.fixture(autouse=True)
-def own_domain(monkeypatch):
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(next(DOMAINS)))
-
-
-@contextmanager
-def running(*command):
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the graph went quiet"))
-        signal.alarm(90)
-        try:
-            yield process
-        finally:
-            signal.alarm(0)
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=40)
-
-
-def next_line(process, text):
-    return next(line for line in process.stdout if text in line)
-
-
-def children_of(process):
-    pids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return {Path(f"/proc/{pid}/cmdline").read_text().split("\0")[3]: int(pid) for pid in pids}
 
 
 def test_the_live_graph_agrees_with_replay_despite_jitter_and_a_late_strap(tmp_path):
@@ -86,7 +56,7 @@ def test_the_live_graph_agrees_with_replay_despite_jitter_and_a_late_strap(tmp_p
         "run", "--rig", "simulator", "--play", tmp_path / "jittery.mcap", "--out", live
     )
     assert result.returncode == 0, result.stderr
-    if "frames skipped" in result.stderr:  # A busy machine: only the times may differ.
+    if "losing messages" in result.stderr:  # A busy machine: only the times may differ.
         assert sorted(kinds_in(live)) == sorted(kinds_in(offline))
     else:
         assert alerts_in(live) == alerts_in(offline)

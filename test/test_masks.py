@@ -11,6 +11,7 @@ from cabin_monitor.graph import topics
 from cabin_monitor.privacy.masks import MASK_COLOUR, MaskStage
 from cabin_monitor.privacy.settings import MaskSettings
 from cabin_monitor.replay.bag_reader import Bag
+from cabin_monitor.vision.detector import FaceDetector
 from cabin_monitor.vision.models import ensure_models
 from cabin_monitor.vision.scanner import Scanner
 from drives import AHEAD, DEMO_BAG, dashcam, pixels_of, recorded, replayed, write_video
@@ -35,7 +36,11 @@ def masked(faces_per_frame, *, offline):
 
 
 def faces_in(pixels):
-    return [found for found in Scanner(ensure_models()).scan(0, pixels) if found.score > 0.6]
+    return [
+        found
+        for found in Scanner(FaceDetector(ensure_models())).scan(0, pixels)
+        if found.score > 0.6
+    ]
 
 
 def test_a_mask_is_held_through_misses_and_then_let_go():

@@ -9,7 +9,7 @@ import pytest
 from cabin_monitor.core import samples as s
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
-from cabin_monitor.graph.table import message_type_of
+from cabin_monitor.graph.specs import message_type_of
 from cabin_monitor.replay.codec import Codec
 from cabin_monitor.sensors.images import decode_compressed, decode_raw
 
@@ -25,7 +25,9 @@ EXAMPLES = [
     s.CameraObservation(STAMP, "cabin", s.CameraHealth.OK, (FACE,)),
     s.CabinWindow(STAMP, 30.0, (s.SeatWindow("später", (s.Modality("pulse", False, None, 0.5),)),)),
     s.Vitals(STAMP, "driver", None, (812.5, 790.0), s.Contact.YES),
-    s.VehicleState(STAMP, 0.0),
+    s.Vitals(STAMP, "a", 60.0, battery=0.5),
+    s.PanState(STAMP, "cabin", None, 3.0, s.PanHealth.OFFLINE),
+    s.VehicleState(STAMP, 0.0, seats=(s.SeatSignals("driver", s.Switch.ON),)),
     s.CanFrame(STAMP, 0x1ABCDEF0, True, b"\x00\xff"),
     s.DriveInfo(STAMP, 1, "0.1.0", "{}", ("a:b",)),
     s.MaskedImage(STAMP, "cabin", b"jpeg"),
@@ -44,6 +46,9 @@ def test_each_message_has_the_fields_of_its_sample(path):
     ("kind", "enum"),
     [
         (s.Alert, s.Kind),
+        (s.PanState, s.PanHealth),
+        (s.VehicleState, s.Switch),
+        (s.VehicleState, s.Gear),
         (s.Alert, s.Level),
         (s.SeatState, s.Status),
         (s.Vitals, s.Contact),
@@ -54,7 +59,7 @@ def test_each_message_has_the_fields_of_its_sample(path):
     ],
 )
 def test_each_message_has_a_constant_for_every_value(kind, enum):
-    prefix = enum.__name__.removeprefix("Camera").upper() + "_"
+    prefix = enum.__name__.removeprefix("Camera").removeprefix("Pan").upper() + "_"
     constants, _ = CODEC.store.fielddefs[message_type_of(kind)]
     declared = {
         name: str(value).strip('"') for name, _, value in constants if name.startswith(prefix)

@@ -1,7 +1,7 @@
 import pytest
 
 from cabin import ASLEEP, LOST, Cabin
-from cabin_monitor.core.samples import CameraHealth
+from cabin_monitor.core.samples import CameraHealth, SeatSignals, Switch
 
 
 @pytest.mark.parametrize("healthy_s", [0, 5])
@@ -11,6 +11,9 @@ from cabin_monitor.core.samples import CameraHealth
         ({"camera": None}, "no frames from camera cabin"),
         ({"camera": CameraHealth.DARK}, "lens is covered"),
         ({"camera": CameraHealth.CORRUPT}, "do not decode"),
+        ({"camera": CameraHealth.FROZEN}, "frozen"),
+        ({"camera": CameraHealth.STALLED}, "servo is stalled"),
+        ({"camera": CameraHealth.NO_ANGLE}, "no angle"),
         ({"pulse": None}, "no data from the wearable"),
         ({"kmh": None}, "no speed from CAN"),
     ],
@@ -58,3 +61,36 @@ def test_a_camera_too_slow_to_time_the_eyes_says_so():
     cabin = Cabin(rate_hz=1).drive(12, ASLEEP)
     assert cabin.kinds == ["degraded"]
     assert "too rarely" in cabin.seat().cause
+
+
+def test_acknowledging_ends_a_stale_alert():
+    cabin = (
+        Cabin().drive(4, ASLEEP).drive(5, camera=None).acknowledge("sleep").drive(1, camera=None)
+    )
+    assert list(cabin.active()) == ["degraded"]
+
+
+def test_acknowledging_a_fresh_alert_marks_it_and_it_still_escalates():
+    cabin = Cabin().drive(4, ASLEEP).acknowledge().drive(1, ASLEEP)
+    assert cabin.active()["sleep"].acknowledged
+    assert not cabin.drive(2, ASLEEP).active()["unresponsive"].acknowledged
+
+
+def test_a_passenger_who_gets_out_takes_their_stale_alert_and_their_strap_with_them():
+    gone = {"passenger": LOST, "passenger_pulse": None}
+    cabin = Cabin().drive(15, passenger_pulse=150).drive(12, **gone)
+    assert set(cabin.active("front_passenger")) == {"pulse_high", "degraded"}
+    cabin.drive(12, seats=(SeatSignals("front_passenger", occupied=Switch.OFF),), **gone)
+    assert (cabin.seat("front_passenger").status, cabin.active("front_passenger")) == ("empty", {})
+
+
+def test_a_child_too_light_for_the_seat_sensor_is_still_there():
+    cabin = Cabin().drive(3, seats=(SeatSignals("front_passenger", occupied=Switch.OFF),))
+    assert cabin.seat("front_passenger").status == "normal"
+
+
+@pytest.mark.parametrize("jump_s", [-500, 86_400])
+def test_after_the_clock_jumps_the_rules_work_at_once(jump_s):
+    cabin = Cabin().jump(1000).drive(5).jump(jump_s).drive(4)
+    assert (cabin.seat().status, cabin.active()) == ("normal", {})
+    assert list(cabin.drive(2, ASLEEP).active()) == ["microsleep"]

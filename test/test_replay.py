@@ -160,7 +160,7 @@ def test_a_bag_of_raw_images_needs_no_rig_whatever_its_stamps(tmp_path, storage,
             )
             header = store.types["std_msgs/msg/Header"](time, "cam")
             image = store.types[name](
-                header, 360, 640, "rgb8", 0, 1920, dashcam(ASLEEP)[..., ::-1].ravel()
+                header, 360, 640, "rgb8", 0, 1920, dashcam(ASLEEP)[..., ::-1].ravel() ^ frame % 2
             )
             bag.write(
                 connection,

@@ -2,9 +2,10 @@ import pytest
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
-from cabin_monitor.graph.plan import confine_network, processes, stages_named
+from cabin_monitor.graph.plan import confine_network, nodes_named, processes
 from cabin_monitor.graph.rig import Rig, load_rig
-from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.specs import Mode
+from cabin_monitor.graph.table import stages
 
 
 @pytest.mark.parametrize(
@@ -12,7 +13,7 @@ from cabin_monitor.graph.table import graph_table
 )
 def test_a_shipped_rig_builds_and_survives_being_written_out(path, tmp_path):
     rig = load_rig(path.stem)
-    assert all(spec.build() for spec in graph_table(rig))
+    assert all(spec.build() for name, spec in stages(rig).items() if name != "vehicle")
     (tmp_path / "resolved.yaml").write_text(rig.to_yaml())
     assert load_rig(tmp_path / "resolved.yaml") == rig
 
@@ -53,8 +54,8 @@ def test_paths_count_from_the_rigs_folder(tmp_path):
 def test_the_alert_node_has_a_process_to_itself_and_pixels_stay_in_theirs():
     rig = load_rig("simulator")
     assert processes(rig) == ["perception", "estimators", "alerts"]
-    assert [spec.name for spec in stages_named(rig, ["alerts"])] == ["alerts"]
-    assert [spec.name for spec in stages_named(rig, ["anonymizer_cabin"])] == [
+    assert [spec.name for spec in nodes_named(rig, Mode.LIVE, ["alerts"])] == ["alerts"]
+    assert [spec.name for spec in nodes_named(rig, Mode.LIVE, ["anonymizer_cabin"])] == [
         "face_cabin",
         "anonymizer_cabin",
     ]

@@ -6,7 +6,7 @@ import pytest
 from cabin_monitor.core.samples import Frame
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.graph.rig import Rig
-from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.table import stages
 from cabin_monitor.simulation.heads import Expression
 from cabin_monitor.vision import mesh
 from drives import AHEAD, SOMEONE, dashcam
@@ -17,8 +17,11 @@ PASSENGER = Expression(yaw_deg=-20)
 
 class Camera:
     def __init__(self, driver_side="left", **camera):
-        rig = Rig(driver_side=driver_side, cameras={"cabin": {"topic": "/camera", **camera}})
-        self._stage = graph_table(rig)[0].build()
+        rig = Rig(
+            driver_side=driver_side,
+            cameras={"cabin": {"topic": "/camera", "frozen_after_s": None, **camera}},
+        )
+        self._stage = stages(rig)["face_cabin"].build()
         self.observations = []
 
     def sees(self, image, seconds=0.3):
@@ -133,3 +136,15 @@ def test_a_yawn_is_timed_and_talking_is_none():
     camera.sees(dashcam(), 1).sees(dashcam(AHEAD._replace(mouth_open=1)), 3)
     assert camera.seat().yawn_s == pytest.approx(2.9)
     assert camera.sees(dashcam(), 0.5).seat().yawn_s == 0
+
+
+def test_a_camera_frozen_on_a_blink_is_a_fault_before_it_is_a_microsleep():
+    camera = Camera(frozen_after_s=0.8).sees(dashcam()).sees(dashcam(ASLEEP), 3)
+    assert [seen.health for seen in camera.observations[3:]] == ["ok"] * 8 + ["frozen"] * 22
+    assert camera.sees(dashcam()).seat().eyes == "open"
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_camera_mounted_on_its_side_is_turned_upright(degrees):
+    image = np.ascontiguousarray(np.rot90(dashcam(ASLEEP), degrees // 90))
+    assert Camera(rotation_deg=degrees).sees(image).seat().eyes == "closed"

@@ -34,6 +34,16 @@ class AlertBook:
             self.active[source] = replace(alert, stamp=stamp, stale=stale)
             self._changes.append(self.active[source])
 
+    def acknowledge(self, stamp: int, kind: str) -> None:
+        """Ends the stale alerts of that kind, or of every kind, and marks the fresh ones."""
+        for source, alert in list(self.active.items()):
+            if kind in {"", alert.kind} and (alert.stale or not alert.acknowledged):
+                self.active[source] = replace(alert, stamp=stamp, acknowledged=True)
+                if alert.stale:
+                    self.clear(source, stamp)
+                else:
+                    self._changes.append(self.active[source])
+
     def take_changes(self) -> list[Alert]:
         changes, self._changes = self._changes, []
         return changes

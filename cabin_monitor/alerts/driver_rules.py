@@ -3,6 +3,7 @@
 from collections import deque
 
 from cabin_monitor.alerts.book import AlertBook
+from cabin_monitor.alerts.excuses import Excuses
 from cabin_monitor.alerts.policy import DistractionPolicy, EyesClosedPolicy, Policy, YawnPolicy
 from cabin_monitor.alerts.speed_gate import SpeedGate
 from cabin_monitor.alerts.spell import Spell
@@ -47,10 +48,11 @@ class DistractionRule:
     def __init__(self, policy: DistractionPolicy, gate: SpeedGate, book: AlertBook) -> None:
         self.glance = Spell(MAX_FRAME_STEP)
         self._policy, self._gate, self._book = policy, gate, book
+        self.excuses = Excuses(policy)
         self._steps_away: deque[tuple[int, int]] = deque()
         self._total_away = 0
         self._glance_at_warning = 0
-        self._direction = _NO_DIRECTION
+        self._direction = Gaze.UNKNOWN
 
     def observe(self, stamp: int, face: FaceObservation) -> None:
         alert = self._book.active.get(_GAZE)
@@ -58,6 +60,10 @@ class DistractionRule:
         if alert is None and self.glance.is_stale(stamp):
             self.glance.restart()
         away = is_away(face)
+        if away and face.gaze is not Gaze.UNKNOWN:
+            self._direction = face.gaze
+        if self.excuses.covers(stamp, self._direction if away else Gaze.ROAD) and not alert:
+            away = False
         self.glance.update(stamp, away)
         if away is None:
             return
@@ -67,18 +73,19 @@ class DistractionRule:
             return
         self._accumulate(stamp, self.glance.step if away else 0)
         if away:
-            self._look_away(stamp, face, unresponsive=unresponsive)
+            self._look_away(stamp, unresponsive=unresponsive)
         else:
-            self._look_ahead(stamp)
+            self._look_ahead(stamp, face)
 
-    def _look_away(self, stamp: int, face: FaceObservation, *, unresponsive: bool) -> None:
+    def _look_away(self, stamp: int, *, unresponsive: bool) -> None:
         policy, held = self._policy, self.glance.held
-        if face.gaze is not Gaze.UNKNOWN:
-            self._direction = f"looking {face.gaze}"
+        direction = (
+            _NO_DIRECTION if self._direction is Gaze.UNKNOWN else f"looking {self._direction}"
+        )
         warned = _GAZE in self._book.active
         if not warned:
             self._glance_at_warning = held
-        cause = f"eyes off the road for {seconds(held):.1f} s, {self._direction}"
+        cause = f"eyes off the road for {seconds(held):.1f} s, {direction}"
         if warned and policy.unresponsive.reached(held - self._glance_at_warning):
             level = policy.unresponsive.level
             self._book.hold(_GAZE, stamp, Kind.UNRESPONSIVE, level, f"{cause}, despite a warning")
@@ -91,12 +98,13 @@ class DistractionRule:
             cause = f"eyes off the road for {total:.1f} s of the last {policy.window_s:g} s"
             self._book.hold(_GAZE, stamp, Kind.DISTRACTION, policy.long_glance.level, cause)
 
-    def _look_ahead(self, stamp: int) -> None:
+    def _look_ahead(self, stamp: int, face: FaceObservation) -> None:
         policy, attentive = self._policy, self.glance.absent
         if attentive >= nanoseconds(policy.bridge_s):
             self.glance.restart()
             self._glance_at_warning = 0
-            self._direction = _NO_DIRECTION
+            if face.gaze is Gaze.ROAD:
+                self._direction = Gaze.UNKNOWN
         if not self._adds_up():
             if attentive >= nanoseconds(policy.clear_s):
                 self._book.clear(_GAZE, stamp)
@@ -147,10 +155,11 @@ class DriverRules:
         eyes = ClosedEyesRule(policy.eyes_closed, self._gates[0], book)
         gaze = DistractionRule(policy.distraction, self._gates[1], book)
         mouth = YawnRule(policy.yawn, self._gates[2], book)
-        self._rules = (eyes, gaze, mouth)
+        self._rules, self._excuses = (eyes, gaze, mouth), gaze.excuses
         self._evidence = {_EYES: eyes.closure, _GAZE: gaze.glance, _MOUTH: mouth.mouth}
 
     def observe_vehicle(self, vehicle: VehicleState) -> None:
+        self._excuses.observe_vehicle(vehicle)
         for gate in self._gates:
             gate.update(vehicle)
 

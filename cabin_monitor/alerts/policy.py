@@ -62,6 +62,7 @@ class DistractionPolicy(Settings):
     bridge_s: Duration
     clear_s: Duration
     clear_accumulated_s: Duration
+    indicated_glance_s: Amount
 
 
 class YawnPolicy(Settings):

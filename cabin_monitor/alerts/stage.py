@@ -4,7 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from cabin_monitor.alerts.policy import Policy
 from cabin_monitor.alerts.seat_monitor import SeatMonitor
-from cabin_monitor.core.samples import CabinState, CameraObservation, Sample, VehicleState, Vitals
+from cabin_monitor.core.samples import (
+    Acknowledgement,
+    CabinState,
+    CameraObservation,
+    Sample,
+    VehicleState,
+    Vitals,
+)
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.stage import Stage
 
@@ -17,7 +24,7 @@ class AlertStage(Stage):
         self._now = 0
 
     def receive(
-        self, source: str, sample: CameraObservation | Vitals | VehicleState
+        self, source: str, sample: CameraObservation | Vitals | VehicleState | Acknowledgement
     ) -> Iterable[Sample]:
         for monitor in self._monitors:
             if isinstance(sample, CameraObservation):
@@ -26,8 +33,10 @@ class AlertStage(Stage):
             elif isinstance(sample, Vitals):
                 if source == monitor.sensors.wearable:
                     monitor.observe_vitals(sample)
-            else:
+            elif isinstance(sample, VehicleState):
                 monitor.observe_vehicle(sample)
+            elif sample.seat == monitor.sensors.seat:
+                monitor.book.acknowledge(sample.stamp, sample.kind)
         changes = self._changes()
         return [*changes, self._state(sample.stamp)] if changes else ()
 

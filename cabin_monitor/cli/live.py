@@ -7,11 +7,12 @@ from typing import Annotated
 
 from typer import Option
 
-from cabin_monitor.cli.display import show_results
+from cabin_monitor.cli.display import console, show_results
 from cabin_monitor.cli.models import fetch_models
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
 
+Foxglove = Annotated[bool, Option("--foxglove", help="Also serve a live view to Foxglove.")]
 Rate = Annotated[float, Option(min=0.01, max=100, help="Playback speed.")]
 
 
@@ -21,18 +22,18 @@ def run(
     play: Annotated[Path | None, Option(metavar="BAG", help="Feed the graph from a bag.")] = None,
     rate: Rate = 1,
     loop: Annotated[bool, Option("--loop", help="Play the bag again and again.")] = False,
+    foxglove: Foxglove = False,
 ) -> None:
     """Run the live ROS 2 graph until Ctrl-C, with a table of the seats."""
     from cabin_monitor.cli.seat_view import SeatView
     from cabin_monitor.core.samples import Alert, CabinState, Sample
-    from cabin_monitor.graph.rig import load_rig
-    from cabin_monitor.graph.table import graph_table, recorded_topics, sensor_topics
+    from cabin_monitor.graph.table import PERCEPTION, recorded_topics, stages
     from cabin_monitor.replay.bag_reader import Bag
-    from cabin_monitor.replay.drive import require_topics
-    from cabin_monitor.replay.provenance import model_hashes
+    from cabin_monitor.replay.playback import played_topics
+    from cabin_monitor.replay.provenance import model_hashes, rig_of
     from cabin_monitor.replay.results import Results
 
-    settings = load_rig(rig)
+    settings = rig_of(rig)
     if not settings.input_topics():
         raise InputError(f"{rig} names no camera, wearable or vehicle")
     if loop and (out or not play):
@@ -40,16 +41,15 @@ def run(
     start, length = time.time_ns(), None
     if play:
         bag = Bag(play)
-        require_topics(bag, sensor_topics(settings), exact=True)
-        start = bag.start(settings.input_topics())
+        start = bag.start([topic.name for topic in played_topics(bag, settings)])
         length = bag.last_recorded - start
 
     from cabin_monitor.ros.supervisor import Playback, run_graph
 
     if settings.cameras:
         fetch_models()
-    for spec in graph_table(settings):
-        if spec.process != "perception":
+    for spec in stages(settings).values():
+        if spec.process != PERCEPTION:
             spec.build()  # A wrong DBC is an error here, not a child that dies again and again.
     results = out and Results(out, settings, start, model_hashes(settings), [])
     topics = [t for t in recorded_topics(settings) if results or t.kind in {Alert, CabinState}]
@@ -59,9 +59,15 @@ def run(
             def listen(topic: str, sample: Sample) -> None:
                 view.show(sample)
                 if results:
-                    results.add(topic, sample)
+                    results.add_live(topic, sample)
 
-            run_graph(settings, Playback(play, rate, loop) if play else None, topics, listen)
+            run_graph(
+                settings,
+                Playback(play, rate, loop) if play else None,
+                topics,
+                listen,
+                foxglove=foxglove,
+            )
     finally:
         if results and out:
             show_results(results.finish(play.name if play else "Live drive", []), out)
@@ -72,8 +78,11 @@ def demo(
         Path | None, Option(help="Folder for the results; out/demo-N by default.")
     ] = None,
     rate: Rate = 1,
+    foxglove: Foxglove = False,
 ) -> None:
     """Run the live graph on a simulated drive, then write its report."""
     folders = (Path("out", f"demo-{number}") for number in itertools.count(1))
     out = out or next(folder for folder in folders if not folder.exists())
-    run("simulator", out, shipped("rosbags/simulated.mcap"), rate)
+    if not foxglove and console.is_terminal:
+        console.print("To watch in Foxglove as well: make demo FOXGLOVE=1", style="dim")
+    run("simulator", out, shipped("rosbags/simulated.mcap"), rate, foxglove=foxglove)

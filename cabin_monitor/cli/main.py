@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cabin_monitor.cli import inspect, live, models, replay, simulate
+from cabin_monitor.cli import in_vehicle, inspect, live, models, replay, simulate
 from cabin_monitor.core.errors import InputError, exit_on_bad_input
 
 app = typer.Typer(
@@ -20,6 +20,9 @@ for command in (
     live.run,
     replay.replay,
     inspect.inspect,
+    in_vehicle.doctor,
+    in_vehicle.calibrate,
+    in_vehicle.scan,
     models.models,
     simulate.simulate,
 ):

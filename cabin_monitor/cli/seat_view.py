@@ -15,6 +15,7 @@ from cabin_monitor.core.stamps import seconds
 
 _STYLES = {
     "unknown": "dim",
+    "empty": "dim",
     "normal": "green",
     "notice": "yellow",
     "warning": "dark_orange",

@@ -14,6 +14,17 @@ def pulse_bpm(vitals: Vitals) -> float:
     return 60_000 * len(vitals.rr_ms) / total if total > 0 else 0
 
 
+def is_about_pulse(vitals: Vitals) -> bool:
+    """False for a packet of another sensor on the same seat."""
+    others = (
+        vitals.breaths_per_minute,
+        vitals.skin_conductance_us,
+        vitals.skin_temperature_c,
+        vitals.motion_mps2,
+    )
+    return bool(vitals.heart_rate_bpm or vitals.rr_ms or not any(others))
+
+
 def pulse_problem(vitals: Vitals, seat: str) -> str:
     """Why the packet is no evidence on that seat; empty if it is."""
     if vitals.seat not in {"", seat}:

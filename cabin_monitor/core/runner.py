@@ -20,7 +20,7 @@ class Runner:
     sample that misses its turn is counted `late` and delivered at once, unless a newer one of
     its input has gone before it; then it is counted `dropped`.
 
-    A stage with no `tick_period` needs no clock: its samples' stamps are the time.
+    A stage with no `tick_period` needs no clock: the stamps of its first input are the time.
     """
 
     def __init__(
@@ -28,6 +28,7 @@ class Runner:
     ) -> None:
         self.late: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
+        self.clock_jumps = 0
         self._build = build
         self._stage = build()
         self._lateness = lateness
@@ -41,7 +42,8 @@ class Runner:
 
     def push(self, source: str, sample: Sample) -> list[Sample]:
         if self._period is None:
-            return [*self.advance(sample.stamp), *self._deliver(source, sample)]
+            ended = [] if self._rank[source] else self.advance(sample.stamp)
+            return [*ended, *self._deliver(source, sample)]
         if self._now is None or sample.stamp > self._now + HORIZON:
             self.dropped[source] += 1
             return []
@@ -57,12 +59,14 @@ class Runner:
         """Runs all that is due before `now`. A jump back starts the stage afresh."""
         outputs: list[Sample] = []
         if self._now is not None and now < self._now - JUMP_BACK:
+            self.clock_jumps += 1
             outputs += self.finish()
             self._stage = self._build()
         if self._now is None:
             self._now = now
             self._next_tick = self._tick_from(now)
         if now > self._now + 2 * HORIZON:
+            self.clock_jumps += 1
             # A leap ahead is a long silence; its start shows all that there is to see.
             outputs += self._run_until(self._now + 2 * HORIZON)
             self._next_tick = self._tick_from(now)

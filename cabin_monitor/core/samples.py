@@ -23,6 +23,30 @@ class CameraHealth(StrEnum):
     DARK = "dark"
     CORRUPT = "corrupt"
     FAILED = "failed"
+    FROZEN = "frozen"
+    MOVING = "moving"
+    STALLED = "stalled"
+    NO_ANGLE = "no_angle"
+
+
+class PanHealth(StrEnum):
+    OK = "ok"
+    STALLED = "stalled"
+    OFFLINE = "offline"
+
+
+class Switch(StrEnum):
+    UNKNOWN = "unknown"
+    ON = "on"
+    OFF = "off"
+
+
+class Gear(StrEnum):
+    UNKNOWN = "unknown"
+    PARK = "park"
+    REVERSE = "reverse"
+    NEUTRAL = "neutral"
+    DRIVE = "drive"
 
 
 class Visibility(StrEnum):
@@ -71,6 +95,7 @@ class Level(IntEnum):
 
 class Status(StrEnum):
     UNKNOWN = "unknown"
+    EMPTY = "empty"
     NORMAL = "normal"
     NOTICE = "notice"
     WARNING = "warning"
@@ -114,10 +139,46 @@ class CanFrame:
 
 
 @dataclass(frozen=True, slots=True)
+class PanCommand:
+    stamp: int
+    camera: str
+    angle_deg: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class PanState:
+    stamp: int
+    camera: str
+    angle_deg: float | None
+    target_deg: float | None
+    health: PanHealth
+
+
+@dataclass(frozen=True, slots=True)
+class Acknowledgement:
+    stamp: int
+    seat: str
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class SeatSignals:
+    seat: str
+    belt: Switch = Switch.UNKNOWN
+    occupied: Switch = Switch.UNKNOWN
+
+
+@dataclass(frozen=True, slots=True)
 class VehicleState:
     stamp: int
     speed_mps: float | None = None
     steering_deg: float | None = None
+    accelerator: float | None = None
+    brake: Switch = Switch.UNKNOWN
+    indicator_left: Switch = Switch.UNKNOWN
+    indicator_right: Switch = Switch.UNKNOWN
+    gear: Gear = Gear.UNKNOWN
+    seats: tuple[SeatSignals, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +188,12 @@ class Vitals:
     heart_rate_bpm: float | None = None
     rr_ms: tuple[float, ...] = ()
     contact: Contact = Contact.UNKNOWN
+    breaths_per_minute: float | None = None
+    breathing_derived: bool = False
+    skin_conductance_us: float | None = None
+    skin_temperature_c: float | None = None
+    motion_mps2: float | None = None
+    battery: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +214,12 @@ class FaceObservation:
     blink_s: float | None = None
     yawn_s: float | None = None
     calibration: float = 0.0
+    forward_yaw_deg: float | None = None
+    forward_pitch_deg: float | None = None
+    face_x: float | None = None
+    face_y: float | None = None
+    face_width: float | None = None
+    face_height: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +228,7 @@ class CameraObservation:
     camera: str
     health: CameraHealth
     faces: tuple[FaceObservation, ...]
+    pan_deg: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +263,7 @@ class Alert:
     cause: str
     active: bool = True
     stale: bool = False
+    acknowledged: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +272,7 @@ class SeatState:
     status: Status
     cause: str
     alerts: tuple[Alert, ...]
+    occupied: Switch = Switch.UNKNOWN
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,9 @@ from collections.abc import MutableMapping, Sequence
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
 from cabin_monitor.graph.rig import Rig
-from cabin_monitor.graph.table import StageSpec, graph_table
+from cabin_monitor.graph.specs import Mode, NodeSpec
+from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.viewers import viewer_table
 
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _REACH_OTHER_HOSTS = (
@@ -17,18 +19,18 @@ _REACH_OTHER_HOSTS = (
 
 
 def processes(rig: Rig) -> list[str]:
-    return list(dict.fromkeys(spec.process for spec in graph_table(rig)))
+    return list(dict.fromkeys(spec.process for spec in graph_table(rig, Mode.PLAYBACK)))
 
 
-def stages_named(rig: Rig, names: Sequence[str]) -> list[StageSpec]:
-    """The stages or whole processes named, with those that hand them pixels."""
-    table = graph_table(rig)
-    known = list(dict.fromkeys([*processes(rig), *(spec.name for spec in table)]))
+def nodes_named(rig: Rig, mode: Mode, names: Sequence[str]) -> list[NodeSpec]:
+    """The nodes or whole processes named, with those that feed them within a process."""
+    table = [*graph_table(rig, mode), *viewer_table(rig)]
+    known = list(dict.fromkeys(name for spec in table for name in (spec.process, spec.name)))
     if unknown := [name for name in names if name not in known]:
         raise InputError(
             f"the rig has no node or process '{unknown[0]}'; it has {', '.join(known)}"
         )
-    chosen: list[StageSpec] = []
+    chosen: list[NodeSpec] = []
     for spec in reversed(table):
         local_inputs = {t for other in chosen for t in other.inputs if t.message_type is None}
         if spec.name in names or spec.process in names or local_inputs & set(spec.outputs):

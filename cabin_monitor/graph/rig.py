@@ -17,14 +17,49 @@ from cabin_monitor.core.settings import Settings, read_yaml, validated
 from cabin_monitor.estimators.windows import WindowSettings
 from cabin_monitor.graph import topics
 from cabin_monitor.privacy.settings import MaskSettings
+from cabin_monitor.sensors.pan.settings import PanSettings
+from cabin_monitor.sensors.settings import CaptureSettings, WearableSettings
 from cabin_monitor.sensors.vehicle_profile import VehicleProfile, VehicleSettings
+from cabin_monitor.viewing.scene import ViewerSettings
 from cabin_monitor.vision.settings import CameraSettings, FaceSettings
 
 CAR_SEATS = (DRIVER, "front_passenger", "rear_left", "rear_middle", "rear_right")
 
 
-class WearableSettings(Settings):
-    topic: str | None = None  # None: /cabin/seats/SEAT/vitals
+class Camera(CameraSettings):
+    topic: str  # With a device, only the name under which a bag would hold its images.
+    compressed: bool | None = None  # None: whether the topic ends in /compressed
+    device: CaptureSettings | None = None
+    pan: PanSettings | None = None
+    position_m: tuple[float, float, float] = (1.7, 0, 1.15)  # for the viewers
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.topic.endswith("/compressed") if self.compressed is None else self.compressed
+
+    @property
+    def pan_angles(self) -> dict[str, float]:
+        views = (self.seats or {}).items()
+        return {seat: view.pan_deg for seat, view in views if view.pan_deg is not None}
+
+    @model_validator(mode="after")
+    def _can_reach_its_seats(self) -> Self:
+        if self.seats == {}:
+            raise ValueError("seats is empty; leave it out to have them found")
+        if self.pan is None and self.pan_angles:
+            raise ValueError("a seat has pan_deg, but the camera has no pan")
+        if self.pan:
+            if not self.seats or len(self.pan_angles) < len(self.seats):
+                raise ValueError("a pan camera needs seats, each with its pan_deg")
+            self.pan.check_stops(self.pan_angles.values())
+        return self
+
+
+class RecorderSettings(Settings):
+    folder: Path
+    split_mb: float = Field(500, gt=0)
+    min_free_mb: float = Field(1000, ge=0)
+    around_alerts_s: float | None = Field(None, gt=0, le=120)  # None: the whole drive
 
 
 class Lateness(Settings):
@@ -40,7 +75,7 @@ class Rig(Settings):
     driver_side: Literal["left", "right"] = "left"
     network: Literal["localhost", "subnet"] = "localhost"
     seats: tuple[str, ...] = Field(CAR_SEATS, min_length=1)
-    cameras: dict[str, CameraSettings] = Field(default_factory=dict)
+    cameras: dict[str, Camera] = Field(default_factory=dict)
     wearables: dict[str, WearableSettings] = Field(default_factory=dict)
     vehicle: VehicleSettings | None = None
     policy: Policy = Field(default_factory=default_policy)
@@ -48,6 +83,8 @@ class Rig(Settings):
     masks: MaskSettings = MaskSettings()
     windows: WindowSettings = WindowSettings()
     lateness: Lateness = Lateness()
+    recorder: RecorderSettings | None = None
+    viewers: ViewerSettings = ViewerSettings()
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
@@ -61,12 +98,14 @@ class Rig(Settings):
 
     def seat_sensors(self) -> list[SeatSensors]:
         camera_of = {seat: camera for camera in self.cameras for seat in self.seats_of(camera)}
+        revisit_s = {name: c.pan.revisit_s for name, c in self.cameras.items() if c.pan}
         return [
             SeatSensors(
                 seat,
                 camera_of.get(seat),
                 self.wearable_topic(seat) if seat in self.wearables else None,
                 vehicle=seat == DRIVER and self.vehicle is not None,
+                revisit_s=revisit_s.get(camera_of.get(seat, ""), 0),
             )
             for seat in self.seats
         ]
@@ -77,6 +116,18 @@ class Rig(Settings):
             *map(self.wearable_topic, self.wearables),
             *([self.vehicle.topic] if self.vehicle else []),
         ]
+
+    @field_validator("cameras", mode="before")
+    @classmethod
+    def _devices_need_no_topic(cls, cameras: Any) -> Any:
+        if not isinstance(cameras, dict):
+            return cameras
+        return {
+            name: {"topic": topics.image(str(name))} | entry
+            if isinstance(entry, dict) and "device" in entry
+            else entry
+            for name, entry in cameras.items()
+        }
 
     @field_validator("wearables", mode="before")
     @classmethod
@@ -97,6 +148,10 @@ class Rig(Settings):
             raise ValueError(f"'{unknown[0]}' is none of the seats: {', '.join(self.seats)}")
         _unique(map(topics.token, self.seats), "two seats are named")
         _unique(map(topics.token, self.cameras), "two cameras are named")
+        _unique(
+            (w.address.upper() for w in self.wearables.values() if w.address),
+            "two seats have the strap",
+        )
         _unique(self.input_topics(), "two sensors use the topic")
         _unique((s for c in self.cameras for s in self.seats_of(c)), "two cameras cover the seat")
         for topic in self.input_topics():
@@ -121,7 +176,8 @@ def load_rig(name: str | Path) -> Rig:
         if isinstance(vehicle.get("profile"), str):
             vehicle["profile"] = load_profile(vehicle["profile"], folder)
         for holder in (vehicle, vehicle.get("profile")):
-            _anchor_dbc(holder, folder)
+            _anchor(holder, "dbc", folder)
+    _anchor(content.get("recorder"), "folder", folder)
     return validated(Rig, content, path)
 
 
@@ -132,13 +188,13 @@ def load_policy(path: Path) -> Policy:
 def load_profile(name: str | Path, folder: Path = Path()) -> VehicleProfile:
     path = _find(name, "vehicles", folder)
     content = read_yaml(path)
-    _anchor_dbc(content, path.absolute().parent)
+    _anchor(content, "dbc", path.absolute().parent)
     return validated(VehicleProfile, content, path)
 
 
-def _anchor_dbc(holder: object, folder: Path) -> None:
-    if isinstance(holder, dict) and isinstance(holder.get("dbc"), str):
-        holder["dbc"] = folder / Path(holder["dbc"]).expanduser()
+def _anchor(holder: object, key: str, folder: Path) -> None:
+    if isinstance(holder, dict) and isinstance(holder.get(key), str):
+        holder[key] = folder / Path(holder[key]).expanduser()
 
 
 def _find(name: str | Path, kind: str, folder: Path) -> Path:

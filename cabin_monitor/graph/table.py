@@ -1,168 +1,227 @@
-"""The one table of stages, topics and processes. It drives both live and offline runs."""
+"""The one table of nodes, topics and processes. It drives both live and offline runs."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 
 from cabin_monitor.alerts.stage import AlertStage
 from cabin_monitor.core import samples
-from cabin_monitor.core.runner import Runner
-from cabin_monitor.core.settings import Settings
-from cabin_monitor.core.stage import Stage
-from cabin_monitor.core.stamps import SECOND, nanoseconds
+from cabin_monitor.core.stamps import SECOND
+from cabin_monitor.estimators import breathing
 from cabin_monitor.estimators.windows import WindowStage
-from cabin_monitor.graph import topics
+from cabin_monitor.graph import builders, topics
 from cabin_monitor.graph.rig import Rig
+from cabin_monitor.graph.specs import (
+    COMPRESSED_IMAGE,
+    IMAGE,
+    DeviceSpec,
+    Mode,
+    NodeSpec,
+    RecorderSpec,
+    StageSpec,
+    Topic,
+)
+from cabin_monitor.sensors.pan import drive, schedule
+from cabin_monitor.sensors.pan.servos import JointCommand, JointState
+from cabin_monitor.sensors.pan.settings import PanSettings
 from cabin_monitor.sensors.vehicle_profile import VehicleSettings
 
-IMAGE = "sensor_msgs/msg/Image"
-COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+PERCEPTION, ESTIMATORS, ALERTS = "perception", "estimators", "alerts"
+_HOP_S = 0.05  # from one node to the next
 
 
-@dataclass(frozen=True)
-class Topic:
-    name: str
-    kind: type
-    message_type: str | None  # None: it never leaves its process.
-    lateness: int = 0
-
-    @classmethod
-    def of(cls, name: str, kind: type, lateness_s: float = 0) -> "Topic":
-        return cls(name, kind, message_type_of(kind), nanoseconds(lateness_s))
-
-
-def message_type_of(kind: type) -> str:
-    ours = f"cabin_monitor_msgs/msg/{kind.__name__}"
-    return COMPRESSED_IMAGE if kind is samples.MaskedImage else ours
-
-
-@dataclass(frozen=True)
-class StageSpec:
-    name: str
-    process: str
-    build: Callable[[], Stage]
-    settings: Settings
-    inputs: tuple[Topic, ...]
-    outputs: tuple[Topic, ...]
-    tick_period: int | None = None
-
-    def runner(self) -> Runner:
-        lateness = {topic.name: topic.lateness for topic in self.inputs}
-        return Runner(self.build, lateness, self.tick_period)
-
-    def topic_of(self, sample: samples.Sample) -> Topic:
-        return next(topic for topic in self.outputs if isinstance(sample, topic.kind))
-
-
-def graph_table(rig: Rig, *, offline: bool = False) -> list[StageSpec]:
-    """Each stage comes after those that feed it."""
-    table = [spec for camera in rig.cameras for spec in _camera_stages(rig, camera, offline)]
-    if rig.vehicle:
+def graph_table(rig: Rig, mode: Mode) -> list[NodeSpec]:
+    """Each node comes after those that feed it, but for the loop that steers a pan camera."""
+    table = list(_monitoring(rig, mode))
+    if rig.recorder and mode is Mode.LIVE:
+        inputs = tuple(recorded_topics(rig))
         table.append(
-            StageSpec(
-                "vehicle",
-                "estimators",
-                partial(_vehicle_stage, rig.vehicle),
-                rig.vehicle,
-                inputs=(Topic.of(rig.vehicle.topic, samples.CanFrame),),
-                outputs=(Topic.of(topics.VEHICLE, samples.VehicleState),),
-            )
+            RecorderSpec(name="recorder", process=ESTIMATORS, settings=rig.recorder, inputs=inputs)
         )
-    seats, evidence = rig.seat_sensors(), evidence_topics(rig)
-    return [
-        *table,
-        StageSpec(
-            "synchronizer",
-            "estimators",
-            partial(WindowStage, seats, rig.windows),
-            rig.windows,
-            inputs=evidence,
-            outputs=(Topic.of(topics.WINDOWS, samples.CabinWindow),),
-            tick_period=SECOND,
-        ),
-        StageSpec(
-            "alerts",
-            "alerts",
-            partial(AlertStage, seats, rig.policy),
-            rig.policy,
-            inputs=evidence,
-            outputs=(
-                Topic.of(topics.ALERTS, samples.Alert),
-                Topic.of(topics.STATE, samples.CabinState),
-            ),
-            tick_period=SECOND,
-        ),
-    ]
+    return table
+
+
+def stages(rig: Rig, mode: Mode = Mode.OFFLINE) -> dict[str, StageSpec]:
+    return {spec.name: spec for spec in graph_table(rig, mode) if isinstance(spec, StageSpec)}
 
 
 def evidence_topics(rig: Rig) -> tuple[Topic, ...]:
-    """All that alerts follow from. It holds no pixels."""
-    late = rig.lateness
-    return (
-        *([Topic.of(topics.VEHICLE, samples.VehicleState, late.vehicle_s)] if rig.vehicle else []),
-        *(
-            Topic.of(topics.observation(c), samples.CameraObservation, late.camera_s)
-            for c in rig.cameras
-        ),
-        *(Topic.of(rig.wearable_topic(s), samples.Vitals, late.wearable_s) for s in rig.wearables),
-    )
+    """All that the sensors contribute to an alert. It holds no pixels."""
+    vehicle = Topic.of(topics.VEHICLE, samples.VehicleState, rig.lateness.vehicle_s)
+    observations = [observation_topic(rig, camera) for camera in rig.cameras]
+    return (*([vehicle] if rig.vehicle else []), *observations, *_vitals_topics(rig))
 
 
 def sensor_topics(rig: Rig) -> list[Topic]:
-    """What the graph reads and does not write."""
-    inputs = {topic.name: topic for spec in graph_table(rig) for topic in spec.inputs}
-    return [inputs[name] for name in rig.input_topics()]
+    """What a raw recording must hold: all that the graph reads and cannot make by itself."""
+    table = graph_table(rig, Mode.PLAYBACK)
+    made = {topics.ACKNOWLEDGEMENTS} | {topic.name for spec in table for topic in spec.outputs}
+    return list({t.name: t for spec in table for t in spec.inputs if t.name not in made}.values())
 
 
 def recorded_topics(rig: Rig) -> list[Topic]:
     """What may leave the car. A camera's own topic is never among them."""
-    outputs = [topic for spec in graph_table(rig) for topic in spec.outputs if topic.message_type]
-    return list({topic.name: topic for topic in (*evidence_topics(rig), *outputs)}.values())
+    ports = [t for spec in _monitoring(rig, Mode.LIVE) for t in (*spec.inputs, *spec.outputs)]
+    raw = {samples.Frame, samples.ScannedFrame, samples.CanFrame, JointState, JointCommand}
+    return list({topic.name: topic for topic in ports if topic.kind not in raw}.values())
 
 
-def _camera_stages(rig: Rig, name: str, offline: bool) -> Iterator[StageSpec]:
-    camera = rig.cameras[name]
-    compressed = (
-        camera.topic.endswith("/compressed") if camera.compressed is None else camera.compressed
+def observation_topic(rig: Rig, camera: str) -> Topic:
+    return Topic.of(topics.observation(camera), samples.CameraObservation, rig.lateness.camera_s)
+
+
+def state_topic(rig: Rig) -> Topic:
+    return Topic.of(topics.STATE, samples.CabinState, rig.lateness.camera_s + 2 * _HOP_S)
+
+
+def pan_state_topic(camera: str) -> Topic:
+    return Topic.of(topics.pan_state(camera), samples.PanState, _HOP_S)
+
+
+def _vitals_topics(rig: Rig) -> tuple[Topic, ...]:
+    late_s = rig.lateness.wearable_s
+    return tuple(
+        Topic.of(rig.wearable_topic(seat), samples.Vitals, late_s) for seat in rig.wearables
     )
+
+
+def _monitoring(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
+    for name, camera in rig.cameras.items():
+        if camera.pan and (mode is Mode.LIVE or camera.pan.is_virtual):
+            yield from _pan_nodes(rig, name, camera.pan)
+        yield from _camera_nodes(rig, name, mode)
+    if rig.vehicle:
+        yield from _vehicle_nodes(rig.vehicle, mode)
+    yield from _wearable_nodes(rig, mode)
+    seats, evidence = rig.seat_sensors(), evidence_topics(rig)
+    yield StageSpec(
+        name="synchronizer",
+        process=ESTIMATORS,
+        settings=rig.windows,
+        inputs=evidence,
+        outputs=(Topic.of(topics.WINDOWS, samples.CabinWindow),),
+        build=partial(WindowStage, seats, rig.windows),
+        tick_period=SECOND,
+    )
+    yield StageSpec(
+        name="alerts",
+        process=ALERTS,
+        settings=rig.policy,
+        inputs=(*evidence, Topic.of(topics.ACKNOWLEDGEMENTS, samples.Acknowledgement, _HOP_S)),
+        outputs=(Topic.of(topics.ALERTS, samples.Alert), state_topic(rig)),
+        build=partial(AlertStage, seats, rig.policy),
+        tick_period=SECOND,
+    )
+
+
+def _camera_nodes(rig: Rig, name: str, mode: Mode) -> Iterator[NodeSpec]:
+    camera, token = rig.cameras[name], topics.token(name)
+    frames = Topic(camera.topic, samples.Frame, COMPRESSED_IMAGE if camera.is_compressed else IMAGE)
+    if camera.device and mode is Mode.LIVE:
+        frames = Topic(camera.topic, samples.Frame, None)
+        yield DeviceSpec(
+            name=f"camera_{token}",
+            process=PERCEPTION,
+            settings=camera.device,
+            outputs=(frames,),
+            build=partial(builders.camera_device, camera.device),
+        )
     scanned = Topic(topics.scanned(name), samples.ScannedFrame, None)
     yield StageSpec(
-        f"face_{topics.token(name)}",
-        "perception",
-        partial(_face_stage, rig, name),
-        rig.face,
-        inputs=(Topic(camera.topic, samples.Frame, COMPRESSED_IMAGE if compressed else IMAGE),),
-        outputs=(Topic.of(topics.observation(name), samples.CameraObservation), scanned),
+        name=f"face_{token}",
+        process=PERCEPTION,
+        settings=rig.face,
+        inputs=(frames, pan_state_topic(name)) if camera.pan else (frames,),
+        outputs=(observation_topic(rig, name), scanned),
+        build=partial(builders.face_stage, rig, name),
     )
     yield StageSpec(
-        f"anonymizer_{topics.token(name)}",
-        "perception",
-        partial(_mask_stage, rig, name, offline),
-        rig.masks,
+        name=f"anonymizer_{token}",
+        process=PERCEPTION,
+        settings=rig.masks,
         inputs=(scanned,),
         outputs=(Topic.of(topics.masked(name), samples.MaskedImage),),
+        build=partial(builders.mask_stage, rig, name, offline=mode is Mode.OFFLINE),
     )
 
 
-# These import late, so that a process loads only the libraries of its own stages.
+def _pan_nodes(rig: Rig, name: str, pan: PanSettings) -> Iterator[NodeSpec]:
+    token, state = topics.token(name), pan_state_topic(name)
+    command = Topic.of(topics.pan_command(name), samples.PanCommand, _HOP_S)
+    yield StageSpec(
+        name=f"pan_{token}",
+        process=ESTIMATORS,
+        settings=pan,
+        inputs=(state, observation_topic(rig, name), state_topic(rig)),
+        outputs=(command,),
+        build=partial(schedule.PanSchedule, name, rig.cameras[name].pan_angles, pan),
+        tick_period=schedule.PERIOD,
+    )
+    inputs, outputs = [command], [state]
+    if pan.backend == "joint_state":
+        inputs.append(
+            Topic(pan.joint.state_topic, JointState, "sensor_msgs/msg/JointState", SECOND // 50)
+        )
+        outputs.append(
+            Topic(pan.joint.command_topic, JointCommand, "std_msgs/msg/Float64MultiArray")
+        )
+    wired = pan.backend == "dynamixel"
+    spec = (
+        partial(DeviceSpec, build=partial(builders.dynamixel, name, pan))
+        if wired
+        else partial(
+            StageSpec, build=partial(builders.pan_drive, name, pan), tick_period=drive.PERIOD
+        )
+    )
+    yield spec(
+        name=f"servo_{token}",
+        process=ESTIMATORS,
+        settings=pan,
+        inputs=tuple(inputs),
+        outputs=tuple(outputs),
+    )
 
 
-def _face_stage(rig: Rig, name: str) -> Stage:
-    from cabin_monitor.vision.models import ensure_models
-    from cabin_monitor.vision.stage import FaceStage
+def _vehicle_nodes(vehicle: VehicleSettings, mode: Mode) -> Iterator[NodeSpec]:
+    frames = Topic(vehicle.topic, samples.CanFrame, vehicle.topic_type)
+    if vehicle.bus and mode is Mode.LIVE:
+        frames = Topic(vehicle.topic, samples.CanFrame, None)
+        yield DeviceSpec(
+            name="can_bridge",
+            process=ESTIMATORS,
+            settings=vehicle.bus,
+            outputs=(frames,),
+            build=partial(builders.can_bridge, vehicle, vehicle.bus),
+        )
+    yield StageSpec(
+        name="vehicle",
+        process=ESTIMATORS,
+        settings=vehicle,
+        inputs=(frames,),
+        outputs=(Topic.of(topics.VEHICLE, samples.VehicleState),),
+        build=partial(builders.vehicle_stage, vehicle),
+    )
 
-    camera, driver_left = rig.cameras[name], rig.driver_side == "left"
-    seats = rig.seats_of(name)
-    return FaceStage(name, camera, seats, rig.face, ensure_models(), driver_left=driver_left)
 
-
-def _mask_stage(rig: Rig, name: str, offline: bool) -> Stage:
-    from cabin_monitor.privacy.masks import MaskStage
-
-    return MaskStage(name, rig.masks, offline=offline)
-
-
-def _vehicle_stage(settings: VehicleSettings) -> Stage:
-    from cabin_monitor.sensors.can_decoder import VehicleStage
-
-    return VehicleStage(settings)
+def _wearable_nodes(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
+    vitals = _vitals_topics(rig)
+    for (seat, wearable), topic in zip(rig.wearables.items(), vitals, strict=True):
+        if wearable.address and mode is Mode.LIVE:
+            yield DeviceSpec(
+                name=f"strap_{topics.token(seat)}",
+                process=ESTIMATORS,
+                settings=wearable,
+                outputs=(topic,),
+                build=partial(builders.strap, seat, wearable),
+            )
+    if vitals:
+        yield StageSpec(
+            name="breathing",
+            process=ESTIMATORS,
+            settings=rig.lateness,
+            inputs=vitals,
+            outputs=(Topic.of(topics.BREATHING, samples.Vitals),),
+            build=partial(
+                breathing.BreathingStage, {rig.wearable_topic(s): s for s in rig.wearables}
+            ),
+            tick_period=breathing.PERIOD,
+        )

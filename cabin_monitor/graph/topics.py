@@ -7,6 +7,11 @@ STATE = "/cabin/state"
 WINDOWS = "/cabin/windows"
 VEHICLE = "/cabin/vehicle"
 DRIVE = "/cabin/drive"
+BREATHING = "/cabin/breathing"
+ACKNOWLEDGEMENTS = "/cabin/acknowledgements"
+ACKNOWLEDGE = "/cabin/acknowledge"  # a service
+MARKERS = "/cabin/markers"
+TRANSFORMS = "/tf"
 
 VALID_TOPIC = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 
@@ -31,3 +36,24 @@ def scanned(camera: str) -> str:
 
 def vitals(seat: str) -> str:
     return f"/cabin/seats/{token(seat)}/vitals"
+
+
+def annotated(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/annotated/compressed"
+
+
+def image(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/image_raw/compressed"
+
+
+def pan_state(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/pan/state"
+
+
+def pan_command(camera: str) -> str:
+    return f"/cabin/cameras/{token(camera)}/pan/command"
+
+
+def in_namespace(topic: str) -> str:
+    """The name that a node uses: our own topics follow its namespace, and others do not."""
+    return topic[1:] if topic.startswith("/cabin/") else topic

@@ -1,5 +1,8 @@
 """Reads rosbag2 recordings, MCAP or sqlite3, as a folder or as one file."""
 
+import shutil
+import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -12,10 +15,12 @@ from rosbags.rosbag2 import Reader
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.replay.codec import OUR_PACKAGE, Codec, header_stamp
+from cabin_monitor.replay.codec import OUR_PACKAGE, Codec, DamagedMessageError, header_stamp
+from cabin_monitor.replay.salvage import is_cut_short, salvage
 
 # A stamp further than this from the time of its recording comes from another clock.
 CLOCK_TOLERANCE = 5 * SECOND
+_SUFFIXES = {".mcap", ".db3"}
 
 
 class Message(NamedTuple):
@@ -25,38 +30,58 @@ class Message(NamedTuple):
 
 
 def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix in {".mcap", ".db3"}
+    return path.is_dir() or path.suffix in _SUFFIXES
 
 
 class Bag:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.restamped: Counter[str] = Counter()
-        if path.is_dir() and not (path / "metadata.yaml").is_file():
-            raise InputError(f"{path} is not a bag: it has no metadata.yaml")
-        with self._opened() as (reader, connections):
-            self.first_recorded, self.last_recorded = reader.start_time, reader.end_time
-            self.types = {_full_name(one.topic): one.msgtype for one in connections}
-            self._definitions = {
-                one.msgtype: one.msgdef.data
-                for one in connections
-                if one.msgtype.startswith(OUR_PACKAGE)
-                and one.msgdef.format == MessageDefinitionFormat.MSG
-            }
+        self.notes: list[str] = []
+        self.types: dict[str, str] = {}
+        self._definitions: dict[str, str] = {}
+        self._scratch: str | None = None
+        self._parts = [self._whole(part) for part in _parts_of(path)]
+        self.last_recorded = 0
+        for part in self._parts:
+            with self._opened(part) as (reader, connections):
+                self.last_recorded = max(self.last_recorded, reader.end_time)
+                for one in connections:
+                    self.types[_full_name(one.topic)] = one.msgtype
+                    if (
+                        one.msgtype.startswith(OUR_PACKAGE)
+                        and one.msgdef.format == MessageDefinitionFormat.MSG
+                    ):
+                        self._definitions[one.msgtype] = one.msgdef.data
 
     @cached_property
     def codec(self) -> Codec:
         return Codec(self._definitions)
+
+    @cached_property
+    def _todays_codec(self) -> Codec:
+        return Codec()
+
+    def as_of_today(self, topic: str, data: bytes, kind: type) -> bytes:
+        """The message in today's definition, which may have gained fields since."""
+        message_type, today = self.types[topic], self._todays_codec
+        if message_type not in self._definitions:
+            return data
+        try:
+            return today.encode(self.codec.decode(data, message_type, kind), message_type)
+        except DamagedMessageError:
+            return data
 
     def topics_of(self, *message_types: str) -> list[str]:
         return sorted(topic for topic, found in self.types.items() if found in message_types)
 
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         """In the order of recording."""
-        with self._opened() as (reader, connections):
-            if wanted := [one for one in connections if _full_name(one.topic) in topics]:
-                for connection, recorded, data in reader.messages(wanted):
-                    yield Message(_full_name(connection.topic), recorded, data)
+        for part in self._parts:
+            with self._opened(part) as (reader, connections):
+                if wanted := [one for one in connections if _full_name(one.topic) in topics]:
+                    for connection, recorded, data in reader.messages(wanted):
+                        yield Message(_full_name(connection.topic), recorded, data)
 
     def stamped(self, topics: Collection[str]) -> Iterator[tuple[int, Message]]:
         """With header stamps, moved onto the recorder's clock where they are off it or zero."""
@@ -66,7 +91,9 @@ class Bag:
             stamp, offset = header_stamp(message.data), offsets.get(message.topic, 0)
             if abs(stamp - message.recorded) <= CLOCK_TOLERANCE:
                 offset = 0
-            elif not stamp or abs(stamp + offset - message.recorded) > CLOCK_TOLERANCE:
+            elif not stamp:
+                offset = message.recorded
+            elif abs(stamp + offset - message.recorded) > CLOCK_TOLERANCE:
                 offset = offsets[message.topic] = message.recorded - stamp
             if offset:
                 self.restamped[message.topic] += 1
@@ -83,10 +110,22 @@ class Bag:
             raise InputError(f"{self.path} has no messages on {', '.join(topics)}")
         return earliest
 
+    def _whole(self, part: Path) -> Path:
+        if part.suffix != ".mcap" or part.is_dir() or not is_cut_short(part):
+            return part
+        if self._scratch is None:
+            self._scratch = tempfile.mkdtemp()
+            weakref.finalize(self, shutil.rmtree, self._scratch)
+        copy = Path(self._scratch, part.name)
+        self.notes.append(
+            f"{part.name} was cut short; its first {salvage(part, copy)} messages were saved."
+        )
+        return copy
+
     @contextmanager
-    def _opened(self) -> Iterator[tuple[Reader, list[Connection]]]:
+    def _opened(self, part: Path) -> Iterator[tuple[Reader, list[Connection]]]:
         try:
-            with Reader(self.path) as reader:
+            with Reader(part) as reader:
                 # The files' own lists: rosbags skips, in silence, a topic whose QoS is spelled
                 # differently in metadata.yaml.
                 storages = getattr(reader.storage, "storages", [reader.storage])
@@ -95,6 +134,19 @@ class Bag:
             raise
         except Exception as error:  # Damage surfaces as errors of sqlite, zstd, struct and more.
             raise InputError(f"{self.path} is not a readable bag: {error}") from error
+
+
+def _parts_of(path: Path) -> list[Path]:
+    """A recorder that loses its power writes no metadata.yaml, and ours never does."""
+    if not path.is_dir() or (path / "metadata.yaml").is_file():
+        return [path]
+    parts = [part for part in path.iterdir() if part.suffix in _SUFFIXES and part.stat().st_size]
+    if not parts:
+        raise InputError(f"{path} is not a bag: it has no metadata.yaml, .mcap or .db3 file")
+    series = {part.stem.rstrip("0123456789") for part in parts}
+    if len(series) > 1:
+        raise InputError(f"{path} holds several bags; name one of them")
+    return sorted(parts, key=lambda part: (len(part.name), part.name))
 
 
 def _full_name(topic: str) -> str:

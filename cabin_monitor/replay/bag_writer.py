@@ -1,5 +1,6 @@
 """Writes samples to an MCAP file that `ros2 bag` and Foxglove open."""
 
+import os
 from pathlib import Path
 
 from mcap.writer import Writer
@@ -8,7 +9,7 @@ from cabin_monitor import __version__
 from cabin_monitor.core.samples import Sample
 from cabin_monitor.replay.codec import Codec
 
-_CHUNK_BYTES = 512 << 10  # A power cut costs the open chunk.
+_CHUNK_BYTES = 512 << 10
 
 
 class BagWriter:
@@ -19,15 +20,24 @@ class BagWriter:
         self._writer.start(profile="ros2", library=f"cabin_monitor {__version__}")
         self._channels: dict[str, int] = {}
 
+    @property
+    def size(self) -> int:
+        return self._file.tell()
+
     def write(self, topic: str, message_type: str, sample: Sample, delay: int = 0) -> None:
         """The message counts as recorded `delay` after its stamp."""
         if topic not in self._channels:
-            definition, _ = self._codec.store.generate_msgdef(message_type, ros_version=2)
-            schema = self._writer.register_schema(message_type, "ros2msg", definition.encode())
+            definition = self._codec.definition(message_type)
+            schema = self._writer.register_schema(message_type, "ros2msg", definition)
             metadata = {"offered_qos_profiles": ""}
             self._channels[topic] = self._writer.register_channel(topic, "cdr", schema, metadata)
         data = self._codec.encode(sample, message_type)
         self._writer.add_message(self._channels[topic], sample.stamp + delay, data, sample.stamp)
+
+    def sync(self) -> None:
+        """All that was written before will survive a power cut."""
+        self._writer.flush()  # type: ignore[no-untyped-call]
+        os.fsync(self._file.fileno())
 
     def close(self) -> None:
         with self._file:

@@ -51,7 +51,9 @@ def _bag(path: Path) -> dict[str, Any]:
         whole.add(message.recorded)
         tallies[message.topic].add(message.recorded)
     topics = {name: {"type": bag.types[name], **tally.result()} for name, tally in tallies.items()}
-    return {"kind": "bag", **whole.result(), "topics": topics}
+    return {"kind": "bag", **whole.result(), "topics": topics} | (
+        {"damage": " ".join(bag.notes)} if bag.notes else {}
+    )
 
 
 def _can_log(path: Path) -> dict[str, Any]:

@@ -10,18 +10,13 @@ from cabin_monitor.core import samples
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.settings import validated
 from cabin_monitor.graph import topics
-from cabin_monitor.graph.rig import CAR_SEATS, Rig, load_policy, load_profile, load_rig
-from cabin_monitor.graph.table import (
-    COMPRESSED_IMAGE,
-    IMAGE,
-    Topic,
-    evidence_topics,
-    message_type_of,
-    recorded_topics,
-    sensor_topics,
-)
+from cabin_monitor.graph.rig import CAR_SEATS, Camera, Rig, load_policy, load_profile, load_rig
+from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Topic, message_type_of
+from cabin_monitor.graph.table import sensor_topics
 from cabin_monitor.replay import sources
 from cabin_monitor.replay.bag_reader import Bag, is_bag
+from cabin_monitor.replay.codec import CAN_TYPES
+from cabin_monitor.replay.playback import observed_topics, require_topics
 from cabin_monitor.replay.provenance import model_hashes, read_info
 
 _VIDEO_TOPIC = "/cabin/cameras/cabin/image_raw"
@@ -68,11 +63,7 @@ def open_drive(files: DriveFiles) -> Drive:
 
     found: dict[str, sources.Source] = {}
     if files.recording and not bag:
-        if len(rig.cameras) != 1:
-            raise InputError(
-                f"a video needs a rig with one camera, and this has {len(rig.cameras)}"
-            )
-        (camera,) = rig.cameras.values()
+        camera = _only_camera(rig)
         found[camera.topic] = sources.video_source(files.recording, camera.topic)
     if files.can and rig.vehicle:
         found[rig.vehicle.topic] = sources.can_source(files.can, rig.vehicle, files.can_channel)
@@ -88,34 +79,30 @@ def open_drive(files: DriveFiles) -> Drive:
             require_topics(bag, wanted)
         streams.insert(0, sources.bag_source(bag, wanted))
         supplied |= {topic.name for topic in wanted}
-    notes = [*(info.notes if info else _assumptions(rig)), *sources.align(streams)]
+    notes = [
+        *(info.notes if info else _assumptions(rig)),
+        *(bag.notes if bag else ()),
+        *sources.align(streams),
+    ]
     return Drive(
         rig, streams, supplied, info.model_hashes if info else model_hashes(rig), notes, bag
     )
 
 
-def require_topics(bag: Bag, wanted: list[Topic], *, exact: bool = False) -> None:
-    """Unless `exact`, a camera may be raw or compressed whatever the rig says."""
-    for topic in wanted:
-        if topic.name not in bag.types:
-            present = ", ".join(sorted(bag.types)) or "none"
-            raise InputError(f"{bag.path} has no topic {topic.name}; it has {present}")
-        either = topic.kind is samples.Frame and not exact
-        if bag.types[topic.name] not in (
-            {IMAGE, COMPRESSED_IMAGE} if either else {topic.message_type}
-        ):
-            raise InputError(
-                f"{bag.path}: {topic.name} is {bag.types[topic.name]}, not {topic.message_type}"
-            )
+def _only_camera(rig: Rig) -> Camera:
+    if len(rig.cameras) != 1:
+        raise InputError(f"a video needs a rig with one camera, and this has {len(rig.cameras)}")
+    (camera,) = rig.cameras.values()
+    if camera.pan and not camera.pan.is_virtual:
+        raise InputError("a video holds no pan angles; replay a bag that has them")
+    return camera
 
 
 def _recorded(rig: Rig, bag: Bag, files: DriveFiles) -> list[Topic]:
-    """Our own recording holds the observations; its pixels are masked and show no eyes."""
-    images = [topic for topic in recorded_topics(rig) if topic.kind is samples.MaskedImage]
-    evidence = [t for t in evidence_topics(rig) if not (files.can and t.name == topics.VEHICLE)]
+    wanted = [t for t in observed_topics(rig) if not (files.can and t.name == topics.VEHICLE)]
     if files.rig:
-        require_topics(bag, [topic for topic in evidence if topic.kind is not samples.Vitals])
-    return [Topic.of(topics.DRIVE, samples.DriveInfo), *evidence, *images]
+        require_topics(bag, [topic for topic in wanted if topic.kind is samples.CameraObservation])
+    return [Topic.of(topics.DRIVE, samples.DriveInfo), *wanted]
 
 
 def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> Rig:
@@ -141,7 +128,7 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
 
 def _vehicle(files: DriveFiles, vehicle: dict[str, Any], bag: Bag | None) -> dict[str, Any]:
     if not vehicle and not files.can:
-        can_topics = bag.topics_of(message_type_of(samples.CanFrame)) if bag else []
+        can_topics = bag.topics_of(*CAN_TYPES) if bag else []
         if len(can_topics) != 1:
             raise InputError("--vehicle and --dbc need --can LOG, or a bag with one CAN topic")
         vehicle["topic"] = can_topics[0]
@@ -170,11 +157,13 @@ def _guessed_rig(files: DriveFiles, bag: Bag | None) -> dict[str, Any]:
                 break
         if not (cameras or wearables or files.vehicle):
             raise InputError(f"{bag.path} has no images or vitals; see 'cabin-monitor inspect'")
+    # A video file may hold a still picture on purpose.
+    still_allowed = {} if bag else {"frozen_after_s": None}
     driven = [samples.DRIVER] if files.vehicle else []
     seats = [*(CAR_SEATS if cameras else driven), *wearables, *files.vitals]
     return {
         "seats": list(dict.fromkeys(seats)) or [samples.DRIVER],
-        "cameras": {"cabin": {"topic": cameras[0]}} if cameras else {},
+        "cameras": {"cabin": {"topic": cameras[0], **still_allowed}} if cameras else {},
         "wearables": wearables,
     }
 

@@ -1,7 +1,7 @@
 """Keeps of a drive what its results need: alerts, plots, counts and a picture per alert."""
 
 from collections import Counter, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cabin_monitor.core.samples import (
     Alert,
@@ -14,9 +14,11 @@ from cabin_monitor.core.samples import (
     Vitals,
 )
 from cabin_monitor.core.stamps import SECOND
+from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.replay.seat_history import SeatHistory
 
+_FORGOTTEN_AFTER = 3 * SECOND
 _IMAGE_STEP = SECOND // 5
 _IMAGES_KEPT = 100  # Offline, alerts come about 10 s behind their images.
 _MOST_THUMBNAILS = 500
@@ -61,11 +63,15 @@ class History:
         elif isinstance(sample, Alert):
             self._add_alert(sample)
         elif isinstance(sample, CabinState):
-            for state in sample.seats:
-                self.seats[state.seat].known.add(offset, holds=state.status is not Status.UNKNOWN)
+            self._add_state(offset, sample)
         for seat in self.seats.values():
             if isinstance(sample, Vitals) and seat.sensors.wearable == topic:
                 seat.add_vitals(offset, sample)
+            elif isinstance(sample, Vitals) and (topic, sample.seat) == (
+                topics.BREATHING,
+                seat.sensors.seat,
+            ):
+                seat.add_breathing(offset, sample)
             elif isinstance(sample, VehicleState) and seat.sensors.vehicle:
                 seat.add_vehicle(offset, sample)
 
@@ -85,6 +91,20 @@ class History:
         for face in sample.faces:
             if (seat := self.seats.get(face.seat)) and seat.sensors.camera == sample.camera:
                 seat.add_face(offset, face)
+
+    def _add_state(self, offset: int, cabin: CabinState) -> None:
+        for state in cabin.seats:
+            self.seats[state.seat].known.add(offset, holds=state.status is not Status.UNKNOWN)
+        # An alert node that was killed never ended its alerts; its successor does not list them.
+        listed = {(one.seat, one.source, one.start) for seat in cabin.seats for one in seat.alerts}
+        for key, episode in self._open.items():
+            alert = episode.alert
+            if (
+                alert.active
+                and (*key, alert.start) not in listed
+                and cabin.stamp - alert.stamp > _FORGOTTEN_AFTER
+            ):
+                episode.alert = replace(alert, stamp=cabin.stamp, active=False)
 
     def _add_alert(self, alert: Alert) -> None:
         episode = self._open.get((alert.seat, alert.source))

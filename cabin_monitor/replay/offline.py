@@ -6,20 +6,24 @@ from typing import Any
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CameraHealth
-from cabin_monitor.graph.table import graph_table
+from cabin_monitor.graph.table import stages
 from cabin_monitor.replay.drive import Drive
 from cabin_monitor.replay.results import Results
 from cabin_monitor.replay.scheduler import Scheduler
 from cabin_monitor.replay.sources import merged
 
 
+def scheduler_for(drive: Drive) -> Scheduler:
+    """Of the stages whose outputs the drive's files do not hold already."""
+    table = stages(drive.rig).values()
+    return Scheduler([s for s in table if not any(t.name in drive.supplied for t in s.outputs)])
+
+
 def replay(
     drive: Drive, out: Path, progress: Callable[[int], None] = lambda _: None
 ) -> dict[str, Any]:
     """Returns the summary. `progress` hears how far into the drive the work is, in ns."""
-    table = graph_table(drive.rig, offline=True)
-    needed = [spec for spec in table if not any(t.name in drive.supplied for t in spec.outputs)]
-    scheduler = Scheduler(needed)
+    scheduler = scheduler_for(drive)
     results = Results(out, drive.rig, drive.start, drive.model_hashes, drive.notes)
     try:
         for topic, sample in scheduler.run(merged(drive.sources), drive.start):

@@ -1,13 +1,18 @@
 """The message that says how a recording was made."""
 
 import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from cabin_monitor import __version__
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import DriveInfo
+from cabin_monitor.core.settings import validated
 from cabin_monitor.graph import topics
-from cabin_monitor.graph.rig import Rig
-from cabin_monitor.replay.bag_reader import Bag
+from cabin_monitor.graph.rig import Rig, load_rig
+from cabin_monitor.replay.bag_reader import Bag, is_bag
 from cabin_monitor.replay.codec import DamagedMessageError
 from cabin_monitor.vision.models import APERTURES, MODELS
 
@@ -19,6 +24,21 @@ def model_hashes(rig: Rig) -> tuple[str, ...]:
         return ()
     ours = f"apertures.onnx:{hashlib.sha256(APERTURES.read_bytes()).hexdigest()}"
     return (*(f"{model.file_name}:{model.sha256}" for model in MODELS), ours)
+
+
+def drive_info(rig: Rig, start: int, hashes: Sequence[str], notes: Sequence[str]) -> DriveInfo:
+    return DriveInfo(
+        start, FORMAT_VERSION, __version__, rig.model_dump_json(), tuple(hashes), tuple(notes)
+    )
+
+
+def rig_of(name: str) -> Rig:
+    """From a rig file, a shipped rig's name, or one of our recordings."""
+    if not (Path(name).exists() and is_bag(Path(name))):
+        return load_rig(name)
+    if (info := read_info(Bag(Path(name)))) is None:
+        raise InputError(f"{name} is not one of our recordings, so it needs a rig file")
+    return validated(Rig, json.loads(info.rig_json), name)
 
 
 def read_info(bag: Bag) -> DriveInfo | None:

@@ -34,6 +34,8 @@ _AXES = {
     "mouth_openness": _Axis("Mouth open, %", 0, 60, 100),
     "perclos": _Axis("PERCLOS, %", 0, 30, 100),
     "pulse_bpm": _Axis("Pulse, bpm", 40, 130, breaks_after_s=8),
+    "breathing": _Axis("Breaths a minute", 8, 25, breaks_after_s=8),
+    "breathing_derived": _Axis("Breaths a minute, from RR", 8, 25, breaks_after_s=8),
     "speed_kmh": _Axis("Speed, km/h", 0, 60),
     "steering_deg": _Axis("Steering to the left, °", -10, 10),
 }

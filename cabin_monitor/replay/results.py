@@ -1,22 +1,23 @@
 """The output folder of one drive, offline or live."""
 
 import json
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cabin_monitor import __version__
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import DRIVER, DriveInfo, Sample
+from cabin_monitor.core.samples import DRIVER, CabinState, CameraHealth, DriveInfo, Sample
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
-from cabin_monitor.graph.table import message_type_of, recorded_topics
+from cabin_monitor.graph.specs import message_type_of
+from cabin_monitor.graph.table import recorded_topics
 from cabin_monitor.replay.bag_writer import BagWriter
 from cabin_monitor.replay.codec import Codec
 from cabin_monitor.replay.history import History
-from cabin_monitor.replay.provenance import FORMAT_VERSION
+from cabin_monitor.replay.provenance import drive_info
 from cabin_monitor.replay.report import render_report
 from cabin_monitor.replay.summary import AlertRow, alert_rows, summarize, write_csv
 
@@ -27,6 +28,7 @@ ALERTS, SUMMARY, REPORT, RECORDING = FILES = (
     "drive.mcap",
 )
 _UNFINISHED = "unfinished.mcap"
+_log = logging.getLogger(__name__)
 
 
 def require_free(folder: Path) -> None:
@@ -45,14 +47,7 @@ class Results:
         self._folder, self._made_folder = folder, not folder.exists()
         self._rig = rig
         self._types = {topic.name: topic.message_type for topic in recorded_topics(rig)}
-        self._info = DriveInfo(
-            start,
-            FORMAT_VERSION,
-            __version__,
-            rig.model_dump_json(),
-            tuple(model_hashes),
-            tuple(notes),
-        )
+        self._info = drive_info(rig, start, model_hashes, notes)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _UNFINISHED).touch(exist_ok=False)  # Claims the folder against a second run.
         self._bag = BagWriter(folder / _UNFINISHED, Codec())
@@ -62,6 +57,16 @@ class Results:
         self.history.add(topic, sample)
         if message_type := self._types.get(topic):
             self._bag.write(topic, message_type, sample)
+
+    def add_live(self, topic: str, sample: Sample) -> None:
+        """Syncs at every state, and carries on without the recording if the disk fails."""
+        try:
+            self.add(topic, sample)
+            if self._types and isinstance(sample, CabinState):
+                self._bag.sync()
+        except OSError as error:
+            _log.error("recording stopped: %s", error.strerror)
+            self._types = {}
 
     def finish(self, title: str, problems: Sequence[str]) -> dict[str, Any]:
         """Writes every file, and returns the summary."""
@@ -104,10 +109,16 @@ def _remarks(history: History, rig: Rig) -> list[str]:
                 "The driver hardly ever faced the assumed forward direction. If the camera sees "
                 "them from the side, set forward_yaw_deg for their seat in a rig file."
             )
+    for name, mounted in rig.cameras.items():
+        if mounted.pan:
+            remarks.append(
+                f"Camera {name} pans: between its visits, up to {mounted.pan.revisit_s:g} s apart, "
+                f"it cannot see a short event in {', '.join(mounted.pan_angles)}."
+            )
     for camera, counts in history.frames.items():
         remarks += [
             f"Camera {camera}: {count} of {counts.total()} frames gave no evidence ({health})."
             for health, count in counts.items()
-            if health != "ok"
+            if health not in {CameraHealth.OK, CameraHealth.MOVING}
         ]
     return remarks

@@ -2,14 +2,15 @@
 
 import queue
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from cabin_monitor.core.runner import Runner
 from cabin_monitor.core.samples import Frame, Sample, ScannedFrame
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.graph.table import StageSpec
+from cabin_monitor.graph.specs import StageSpec
 from cabin_monitor.replay.bag_reader import CLOCK_TOLERANCE
+from cabin_monitor.replay.lockstep import Lockstep, has_loop
 from cabin_monitor.replay.sources import Stream
 
 # The clock trails the stream by the most that a bag's stamps can be out of order.
@@ -24,6 +25,8 @@ class Scheduler:
 
     def run(self, stream: Stream, start: int) -> Stream:
         """Yields the stream's samples and every stage's, but for unmasked pixels."""
+        if has_loop([spec for spec, _ in self.runners]):
+            return Lockstep(self.runners, start).run(_ahead(stream))
         for spec, runner in self.runners:
             if any(topic.kind in {Frame, ScannedFrame} for topic in spec.inputs):
                 stream = _ahead(stream)  # Decoding, the models and encoding release the GIL.
@@ -32,9 +35,6 @@ class Scheduler:
 
 
 def _through(spec: StageSpec, runner: Runner, stream: Stream, start: int) -> Stream:
-    def named(outputs: Iterable[Sample]) -> Stream:
-        return ((spec.topic_of(output).name, output) for output in outputs)
-
     inputs = {topic.name for topic in spec.inputs}
     clock = newest = start
     if spec.tick_period:
@@ -44,14 +44,14 @@ def _through(spec: StageSpec, runner: Runner, stream: Stream, start: int) -> Str
             newest = sample.stamp
             if newest - _CLOCK_LAG >= clock + _CLOCK_STEP:
                 clock = newest - _CLOCK_LAG
-                yield from named(runner.advance(clock))
+                yield from spec.named(runner.advance(clock))
         if not (topic in inputs and isinstance(sample, Frame | ScannedFrame)):
             yield topic, sample
         if topic in inputs:
-            yield from named(runner.push(topic, sample))
+            yield from spec.named(runner.push(topic, sample))
     if spec.tick_period:
-        yield from named(runner.advance(newest))
-    yield from named(runner.finish())
+        yield from spec.named(runner.advance(newest))
+    yield from spec.named(runner.finish())
 
 
 def _ahead(stream: Stream) -> Stream:

@@ -3,7 +3,7 @@
 from cabin_monitor.alerts.driver_rules import MAX_FRAME_STEP, is_away
 from cabin_monitor.alerts.policy import Policy
 from cabin_monitor.alerts.spell import Spell
-from cabin_monitor.core.pulse import pulse_bpm, pulse_problem
+from cabin_monitor.core.pulse import is_about_pulse, pulse_bpm, pulse_problem
 from cabin_monitor.core.samples import (
     DRIVER,
     Eyes,
@@ -54,9 +54,18 @@ class SeatHistory:
         self.longest_s["yawn"] = max(self.longest_s.get("yawn", 0), face.yawn_s or 0)
 
     def add_vitals(self, offset: int, vitals: Vitals) -> None:
+        if not is_about_pulse(vitals):
+            return
         usable = not pulse_problem(vitals, self.sensors.seat)
         self.coverage["pulse"].add(offset, holds=usable)
         self._plot("pulse_bpm", offset, pulse_bpm(vitals) if usable else None)
+
+    def add_breathing(self, offset: int, vitals: Vitals) -> None:
+        self._plot(
+            "breathing_derived" if vitals.breathing_derived else "breathing",
+            offset,
+            vitals.breaths_per_minute,
+        )
 
     def add_vehicle(self, offset: int, vehicle: VehicleState) -> None:
         speed = vehicle.speed_mps

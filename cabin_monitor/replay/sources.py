@@ -12,7 +12,7 @@ from typing import Any
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Sample
 from cabin_monitor.core.stamps import SECOND, seconds
-from cabin_monitor.graph.table import Topic
+from cabin_monitor.graph.specs import Topic
 from cabin_monitor.replay.bag_reader import Bag
 from cabin_monitor.replay.codec import DamagedMessageError
 from cabin_monitor.sensors.vehicle_profile import VehicleSettings
@@ -66,10 +66,13 @@ def can_source(path: Path, vehicle: VehicleSettings, channel: str | None) -> Sou
     from cabin_monitor.sensors.can_decoder import SignalDecoder
     from cabin_monitor.sensors.can_log import read_frames
 
-    ids = SignalDecoder(vehicle).ids
+    decoder = SignalDecoder(vehicle)
 
     def read() -> Stream:
-        return ((vehicle.topic, frame) for frame in read_frames(path, ids, channel))
+        return (
+            (vehicle.topic, frame)
+            for frame in read_frames(path, decoder.ids, decoder.speed_id, channel)
+        )
 
     last = cache(lambda: max(frame.stamp for _, frame in read()))
     return Source(path, _origin(next(read())[1].stamp), last, read)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from cabin_monitor.ros.runtime import SUPERVISOR_VARIABLE
 
-_RESPAWN_AFTER_S = 2
+_RESPAWN_AFTER_S = 1
 _STOP_WITHIN_S = 10
 _log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """Plays a bag's sensor topics with /clock. The ROS wheels have no `ros2 bag play`."""
 
 import argparse
+import sys
 import time
 from pathlib import Path
 
@@ -9,9 +10,14 @@ from rosgraph_msgs.msg import Clock
 
 from cabin_monitor.core.errors import InputError, exit_on_bad_input
 from cabin_monitor.core.stamps import SECOND, seconds
-from cabin_monitor.graph.rig import Rig, load_rig
-from cabin_monitor.graph.table import graph_table, sensor_topics
+from cabin_monitor.graph import topics
+from cabin_monitor.graph.rig import Rig
+from cabin_monitor.graph.specs import Mode
+from cabin_monitor.graph.table import graph_table
 from cabin_monitor.replay.bag_reader import Bag
+from cabin_monitor.replay.playback import played_topics
+from cabin_monitor.replay.provenance import rig_of
+from cabin_monitor.ros.arguments import parse
 from cabin_monitor.ros.runtime import Runtime, message_class, ros_runtime
 
 _CLOCK_STEP = SECOND // 40
@@ -26,9 +32,12 @@ class Player(Node):
         self._stopping, self._rig, self._bag, self._rate = runtime.stopping, rig, bag, rate
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._outputs = {
-            topic.name: self.create_publisher(message_class(bag.types[topic.name]), topic.name, 100)
-            for topic in sensor_topics(rig)
+            topic.name: self.create_publisher(
+                message_class(bag.types[topic.name]), topics.in_namespace(topic.name), 100
+            )
+            for topic in played_topics(bag, rig)
         }
+        self._kinds = {topic.name: topic.kind for topic in played_topics(bag, rig)}
         self._start = self._now = bag.start(self._outputs)
         self._began = 0.0
 
@@ -36,11 +45,14 @@ class Player(Node):
         """The nodes that do not listen yet."""
         return [
             spec.name
-            for spec in graph_table(self._rig)
+            for spec in graph_table(self._rig, Mode.PLAYBACK)
             for topic in spec.inputs
             if topic.message_type
             and spec.name
-            not in {s.node_name for s in self.get_subscriptions_info_by_topic(topic.name)}
+            not in {
+                s.node_name
+                for s in self.get_subscriptions_info_by_topic(topics.in_namespace(topic.name))
+            }
         ]
 
     def play_once(self) -> None:
@@ -51,7 +63,7 @@ class Player(Node):
             self._run_clock_to(recorded)
             if self._stopping.is_set():
                 return
-            self._outputs[topic].publish(data)
+            self._outputs[topic].publish(self._bag.as_of_today(topic, data, self._kinds[topic]))
         self._run_clock_to(self._now + _RUN_OUT)
         self._hold_clock()
 
@@ -82,7 +94,7 @@ class Player(Node):
 
 
 def play(rig: Rig, bag: Bag, rate: float, *, loop: bool) -> None:
-    with ros_runtime(rig) as runtime:
+    with ros_runtime(rig, sys.argv[1:]) as runtime:
         player = Player(runtime, rig, bag, rate)
         runtime.add(player)
         deadline = time.monotonic() + _READY_WITHIN_S
@@ -94,12 +106,18 @@ def play(rig: Rig, bag: Bag, rate: float, *, loop: bool) -> None:
             player.play_once()
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rig")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="--ros-args -p rig:=FILE")
     parser.add_argument("bag", type=Path)
     parser.add_argument("--rate", type=float, default=1)
     parser.add_argument("--loop", action="store_true")
-    given = parser.parse_args()
     with exit_on_bad_input():
-        play(load_rig(given.rig), Bag(given.bag), given.rate, loop=given.loop)
+        arguments = parse(sys.argv[1:])
+        given = parser.parse_args(arguments.own)
+        if given.rate <= 0:
+            raise InputError("--rate must be above zero")
+        play(rig_of(arguments.rig), Bag(given.bag), given.rate, loop=given.loop)
+
+
+if __name__ == "__main__":
+    main()

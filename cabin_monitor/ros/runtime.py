@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from cabin_monitor.core.errors import InputError
@@ -31,9 +32,14 @@ SUPERVISOR_VARIABLE = "CABIN_MONITOR_SUPERVISOR"
 _WAKE_S = 0.02
 
 
-def message_class(message_type: str) -> Any:
-    package, _, name = message_type.rpartition("/")
-    return getattr(importlib.import_module(package.replace("/", ".")), name)
+@cache
+def message_class(message_type: str | None) -> Any:
+    """None where its package is not installed, or the topic is no ROS topic."""
+    package, _, name = (message_type or "").rpartition("/")
+    try:
+        return getattr(importlib.import_module(package.replace("/", ".")), name) if name else None
+    except ImportError:
+        return None
 
 
 def qos(depth: int, *, reliable: bool) -> QoSProfile:

@@ -21,7 +21,8 @@ from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Sample
 from cabin_monitor.graph.plan import processes
 from cabin_monitor.graph.rig import Rig
-from cabin_monitor.graph.table import Topic
+from cabin_monitor.graph.specs import Topic
+from cabin_monitor.graph.viewers import FOXGLOVE, VIEWERS
 from cabin_monitor.replay.codec import Codec, DamagedMessageError
 from cabin_monitor.ros.children import Child
 
@@ -40,6 +41,8 @@ def run_graph(
     playback: Playback | None,
     topics: list[Topic],
     listen: Callable[[str, Sample], None],
+    *,
+    foxglove: bool,
 ) -> None:
     """Until Ctrl-C or the end of the bag. `listen` hears the samples on `topics`."""
     codec = Codec()
@@ -49,7 +52,7 @@ def run_graph(
             listen(topic.name, codec.decode(data, str(topic.message_type), topic.kind))
 
     with ros_runtime(rig) as runtime, tempfile.TemporaryDirectory() as scratch:
-        node = Node("recorder")
+        node = Node("supervisor")
         for topic in topics:
             profile = qos(200, reliable=topic.name not in rig.input_topics())
             message = message_class(str(topic.message_type))
@@ -61,11 +64,13 @@ def run_graph(
         with ExitStack() as running:
             sim_time = str(playback is not None).lower()
             parameters = ["--ros-args", "-p", f"rig:={rig_file}", "-p", f"use_sim_time:={sim_time}"]
+            hosts = [[name] for name in processes(rig)] + (
+                [[VIEWERS, FOXGLOVE]] if foxglove else []
+            )
             children = [
-                Child(name, "cabin_monitor.ros.host", [name, *parameters])
-                for name in processes(rig)
+                Child(names[0], "cabin_monitor.ros.host", [*names, *parameters]) for names in hosts
             ]
-            player = playback and _player(rig_file, playback)
+            player = playback and _player(playback, parameters)
             for child in [*reversed(children), *([player] if player else [])]:
                 running.callback(child.stop)
             checked = 0.0
@@ -88,10 +93,8 @@ def run_graph(
         raise InputError("playback stopped before the end of the bag")
 
 
-def _player(rig_file: Path, playback: Playback) -> Child:
+def _player(playback: Playback, parameters: list[str]) -> Child:
     options = [f"--rate={playback.rate}", *(["--loop"] if playback.loop else [])]
     return Child(
-        "player",
-        "cabin_monitor.ros.player",
-        [str(rig_file), str(playback.bag.absolute()), *options],
+        "player", "cabin_monitor.ros.player", [str(playback.bag.absolute()), *options, *parameters]
     )

@@ -10,10 +10,12 @@ from cantools.database import Database, Message
 from cantools.database.errors import DecodeError, Error
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import CanFrame, Sample, VehicleState
+from cabin_monitor.core.samples import CanFrame, Sample, SeatSignals, VehicleState
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
-from cabin_monitor.sensors.vehicle_profile import Quantity, VehicleSettings
+from cabin_monitor.sensors.vehicle_profile import Mapped, Value, VehicleSettings
+
+Key = tuple[str, str]
 
 
 class SignalDecoder:
@@ -25,53 +27,71 @@ class SignalDecoder:
         if dbc is None:
             raise InputError("the vehicle has no DBC file: give --dbc, or vehicle.dbc in the rig")
         database = _load(dbc)
-        self._wanted: dict[tuple[int, bool], list[tuple[str, Message, Quantity]]] = {}
-        for field, quantity in (("speed_mps", profile.speed), ("steering_deg", profile.steering)):
-            if quantity is not None:
-                message = _message_of(quantity, database, dbc)
-                key = (message.frame_id, message.is_extended_frame)
-                self._wanted.setdefault(key, []).append((field, message, quantity))
+        speed = _message_of(profile.speed, database, dbc)
+        self.speed_id = speed.frame_id, speed.is_extended_frame
+        self._wanted: dict[tuple[int, bool], tuple[Message, list[tuple[Key, Mapped]]]] = {}
+        for key, mapped in profile.mapped():
+            message = _message_of(mapped, database, dbc)
+            entry = self._wanted.setdefault(
+                (message.frame_id, message.is_extended_frame), (message, [])
+            )
+            entry[1].append((key, mapped))
 
     @property
     def ids(self) -> set[tuple[int, bool]]:
         """Each as (id, is_extended)."""
         return set(self._wanted)
 
-    def decode(self, frame: CanFrame) -> dict[str, float]:
-        """The `VehicleState` fields that this frame carries; none if it is malformed."""
+    def message_of(self, frame: CanFrame) -> Message | None:
+        """None for a frame that is not ours, or is too short."""
+        message, _ = self._wanted.get((frame.id, frame.is_extended), (None, None))
+        return message if message and len(frame.data) >= message.length else None
+
+    def decode(self, frame: CanFrame) -> dict[Key, Value]:
+        """What the frame carries; nothing if it is malformed."""
+        if (message := self.message_of(frame)) is None:
+            return {}
+        try:
+            signals: Any = message.decode(frame.data, decode_choices=False)
+        except DecodeError:
+            return {}
         values = {}
-        for field, message, quantity in self._wanted.get((frame.id, frame.is_extended), ()):
-            try:
-                signals: Any = message.decode(frame.data, decode_choices=False)
-                value = sum(signals[name] for name in quantity.signals) * quantity.factor
-            except (DecodeError, KeyError):  # KeyError: another multiplex page
-                continue
-            if math.isfinite(value):
-                values[field] = value
+        for key, mapped in self._wanted[frame.id, frame.is_extended][1]:
+            # A signal is absent on another page of a multiplexed message.
+            raw = [signals.get(name, math.nan) for name in mapped.signals]
+            if math.isfinite(sum(raw)):
+                values[key] = mapped.value(raw)
         return values
 
 
 class VehicleStage(Stage):
+    """Reports at its own rate, and decodes only the frames that a report will use."""
+
     def __init__(self, settings: VehicleSettings) -> None:
         self._decoder = SignalDecoder(settings)
         self._period = nanoseconds(1 / settings.rate_hz)
-        self._expiry = nanoseconds(settings.expire_s)
-        self._latest: dict[str, tuple[int, float]] = {}
+        self._expiry = {key: nanoseconds(one.expire_s) for key, one in settings.profile.mapped()}
+        self._newest: dict[object, CanFrame] = {}
+        self._latest: dict[Key, tuple[int, Value]] = {}
         self._reported_period: int | None = None
 
     def receive(self, source: str, sample: CanFrame) -> Iterable[Sample]:
-        values = self._decoder.decode(sample)
-        self._latest.update((field, (sample.stamp, value)) for field, value in values.items())
-        period = sample.stamp // self._period
-        if not values or period == self._reported_period:
+        if (message := self._decoder.message_of(sample)) is None:
+            return ()
+        self._newest[sample if message.is_multiplexed() else message.name] = sample
+        if (period := sample.stamp // self._period) == self._reported_period:
             return ()
         self._reported_period = period
-        fresh = {
-            field: value
-            for field, (stamp, value) in self._latest.items()
-            if sample.stamp - stamp <= self._expiry
-        }
-        return (VehicleState(sample.stamp, **fresh),)
+        for frame in self._newest.values():
+            for key, value in self._decoder.decode(frame).items():
+                self._latest[key] = frame.stamp + self._expiry[key], value
+        self._newest.clear()
+        fresh: dict[str, dict[str, Any]] = {"": {}}
+        for (field, seat), (until, value) in self._latest.items():
+            if sample.stamp <= until:
+                fresh.setdefault(seat, {})[field] = value
+        seats = tuple(SeatSignals(seat, **fields) for seat, fields in fresh.items() if seat)
+        return (VehicleState(sample.stamp, **fresh[""], seats=seats),)
 
 
 def _load(dbc: Path) -> Database:
@@ -83,13 +103,13 @@ def _load(dbc: Path) -> Database:
     return database
 
 
-def _message_of(quantity: Quantity, database: Database, dbc: Path) -> Message:
+def _message_of(mapped: Mapped, database: Database, dbc: Path) -> Message:
     try:
-        message = database.get_message_by_name(quantity.message)
+        message = database.get_message_by_name(mapped.message)
     except KeyError:
         raise InputError(
-            f"{dbc} has no message {quantity.message}, which the vehicle profile needs"
+            f"{dbc} has no message {mapped.message}, which the vehicle profile needs"
         ) from None
-    if missing := set(quantity.signals) - {signal.name for signal in message.signals}:
+    if missing := set(mapped.signals) - {signal.name for signal in message.signals}:
         raise InputError(f"{dbc}: message {message.name} has no signal {min(missing)}")
     return message

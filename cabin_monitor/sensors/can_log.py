@@ -8,6 +8,8 @@ import can
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CanFrame
 
+FrameId = tuple[int, bool]  # The id, and whether it is extended.
+
 
 def read_messages(path: Path) -> Iterator[can.Message]:
     count = 0
@@ -29,25 +31,37 @@ def stamp_of(message: can.Message) -> int:
 
 
 def read_frames(
-    path: Path, ids: Collection[tuple[int, bool]], channel: str | None
+    path: Path, ids: Collection[FrameId], speed_id: FrameId, channel: str | None
 ) -> Iterator[CanFrame]:
-    """The data frames with one of `ids`. Without a `channel`, each id must keep to one."""
-    channel_of: dict[int, str] = {}
+    """The data frames with one of `ids`; by default, of the one channel that carries the speed.
+
+    On another bus, the same id is another message.
+    """
+    heard = (str(one.channel) for one in read_messages(path) if _id_of(one) == speed_id)
+    chosen = next((name for name in heard if channel in {None, name}), None)
+    if chosen is None:
+        place = f" on channel {channel}" if channel else ""
+        raise InputError(
+            f"{path} has no frame with id 0x{speed_id[0]:X}{place}; is the profile right?"
+        )
     for message in read_messages(path):
-        wanted = (message.arbitration_id, message.is_extended_id) in ids
-        if not wanted or message.is_error_frame or message.is_remote_frame:
+        if (frame_id := _id_of(message)) not in ids:
             continue
-        heard_on = str(message.channel)
-        if channel not in {None, heard_on}:
-            continue
-        if (first := channel_of.setdefault(message.arbitration_id, heard_on)) != heard_on:
+        if str(message.channel) == chosen:
+            yield CanFrame(
+                stamp_of(message),
+                message.arbitration_id,
+                message.is_extended_id,
+                bytes(message.data),
+            )
+        elif frame_id == speed_id and channel is None:
             raise InputError(
-                f"{path}: id 0x{message.arbitration_id:X} is on channels {first} and {heard_on}; "
+                f"{path}: id 0x{speed_id[0]:X} is on channels {chosen} and {message.channel}; "
                 "choose one with --can-channel"
             )
-        data = bytes(message.data)
-        yield CanFrame(stamp_of(message), message.arbitration_id, message.is_extended_id, data)
-    if not channel_of:
-        names = " or ".join(f"0x{frame_id:X}" for frame_id, _ in sorted(ids))
-        place = f" on channel {channel}" if channel else ""
-        raise InputError(f"{path} has no frame with id {names}{place}; is the profile right?")
+
+
+def _id_of(message: can.Message) -> FrameId | None:
+    if message.is_error_frame or message.is_remote_frame:
+        return None
+    return message.arbitration_id, message.is_extended_id

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -13,6 +14,20 @@ from cabin_monitor.core.samples import Frame
 from cabin_monitor.core.stamps import SECOND
 
 _FALLBACK_RATE = 30
+
+
+def decoded(packet: Any) -> list[av.VideoFrame | None]:
+    try:
+        return list(packet.decode())
+    except av.FFmpegError:
+        return [None]
+
+
+def frame_of(picture: av.VideoFrame | None, stamp: int, converter: VideoReformatter) -> Frame:
+    if picture is None or picture.is_corrupt:
+        return Frame(stamp, None)
+    pixels = converter.reformat(picture, format="bgr24", threads=1).to_ndarray()
+    return Frame(stamp, np.ascontiguousarray(np.rot90(pixels, round(picture.rotation / 90))))
 
 
 class VideoFile:
@@ -40,12 +55,7 @@ class VideoFile:
                 origin = shown if origin is None else origin
                 stamp = shown - origin
             stamp = max(stamp, 0)
-            if picture is None or picture.is_corrupt:
-                yield Frame(stamp, None)
-                continue
-            pixels = converter.reformat(picture, format="bgr24", threads=1).to_ndarray()
-            upright = np.rot90(pixels, round(picture.rotation / 90))
-            yield Frame(stamp, np.ascontiguousarray(upright))
+            yield frame_of(picture, stamp, converter)
 
     def _pictures(self) -> Iterator[av.VideoFrame | None]:
         with self._open() as container:
@@ -54,10 +64,7 @@ class VideoFile:
             stream.thread_type = "NONE"
             try:
                 for packet in container.demux(stream):
-                    try:
-                        yield from stream.decode(packet)
-                    except av.FFmpegError:
-                        yield None
+                    yield from decoded(packet)
             except av.FFmpegError:
                 yield None  # The file breaks off here.
 

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Contact, Vitals
@@ -16,12 +17,14 @@ _RR_NAMES = ("rr", "rrinterval", "rrintervals", "rri", "ibi", "ppi", "ppinterval
 _MS_PER_UNIT = {
     name + unit: scale for unit, scale in (("ms", 1), ("s", 1000), ("", None)) for name in _RR_NAMES
 }
+_OTHER_SIGNALS = ("breaths_per_minute", "skin_conductance_us", "skin_temperature_c", "motion_mps2")
 _ROLES = (
     dict.fromkeys(TIME_KEYS, "time")
     | dict.fromkeys([*_RATE_KEYS, "bpm"], "rate")
     | dict.fromkeys(_MS_PER_UNIT, "rr")
     | dict.fromkeys(("contact", "sensorcontact"), "contact")
     | {"seat": "seat"}
+    | {column_key(field): field for field in _OTHER_SIGNALS}
 )
 _NEEDS = "a column rr_ms, or columns time_s and heart_rate_bpm"
 _USUAL_RR_MS = (150, 4000)
@@ -32,7 +35,9 @@ def read_vitals(path: Path, seat: str | None) -> list[Vitals]:
 
     Where the file has a seat column, `seat` chooses the rows; None takes them all.
     """
-    columns = read_columns(path, _ROLES, [{"rr"}, {"time", "rate"}], _NEEDS)
+    columns = read_columns(
+        path, _ROLES, [{"rr"}, *({"time", one} for one in ("rate", *_OTHER_SIGNALS))], _NEEDS
+    )
     empty = [None] * len(next(iter(columns.values())).cells)
     rates = columns["rate"].parse(number) if "rate" in columns else empty
     intervals = _intervals_ms(columns["rr"]) if "rr" in columns else empty
@@ -44,15 +49,21 @@ def read_vitals(path: Path, seat: str | None) -> list[Vitals]:
         stamps = list(accumulate(round((interval or 0) * 1e6) for interval in intervals))
     seats = columns["seat"].cells if "seat" in columns else [seat or ""] * len(empty)
 
+    others = {name: columns[name].parse(number) for name in _OTHER_SIGNALS if name in columns}
+
     packets = []
     for row, (stamp, rate, rr) in enumerate(zip(stamps, rates, intervals, strict=True)):
-        if (seat and column_key(seats[row]) != column_key(seat)) or (rate is None and rr is None):
+        given: dict[str, Any] = {
+            n: cells[row] for n, cells in others.items() if cells[row] is not None
+        }
+        elsewhere = seat and column_key(seats[row]) != column_key(seat)
+        if elsewhere or (rate is None and rr is None and not given):
             continue
         if stamp is None:
             raise InputError(f"{path}, line {columns['time'].lines[row]}: a reading with no time")
         contact = contacts[row] or Contact.UNKNOWN
         packets.append(
-            Vitals(stamp, seat or seats[row], rate, () if rr is None else (rr,), contact)
+            Vitals(stamp, seat or seats[row], rate, () if rr is None else (rr,), contact, **given)
         )
     if not packets:
         raise InputError(f"{path} has no readings" + (f" of {seat}" if seat else ""))

@@ -65,6 +65,9 @@ def film(
         if any(script.amount(seat, Act.CAMERA_DROPOUT, time_s) for seat in camera.places):
             continue
         image = cabin.copy()
+        # A post passes the rear window, so that no two frames are equal, as with a real sensor.
+        post = camera.width // 8 + index % 3 * 8
+        image[camera.height // 14 : camera.height // 4, post : post + 8] = (120, 140, 110)
         for seat, (x, y, side, forward) in camera.places.items():
             person = people[seat]
             head, opacity = draw_head(person.looks, person.expression(time_s, forward), side)

@@ -2,6 +2,7 @@
 
 import math
 
+from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.samples import Eyes, FaceObservation, Visibility
 from cabin_monitor.core.stamps import SECOND, seconds
 from cabin_monitor.vision.calibration import Calibration
@@ -26,7 +27,7 @@ class Occupant:
         self._yawns = Yawns(settings.yawn_above)
         self._stamp: int | None = None
 
-    def observe(self, stamp: int, reading: Reading) -> FaceObservation:
+    def observe(self, stamp: int, reading: Reading, face: Box) -> FaceObservation:
         calibration, pose, gap = self._calibration, reading.pose, reading.eye_gap
         step = self._step(stamp)
         lids = self._eyelids.update(stamp, step, None if gap is None else calibration.openness(gap))
@@ -62,6 +63,12 @@ class Occupant:
                 eyes_closed=lids.eyes is Eyes.CLOSED,
             ),
             calibration=calibration.yaw.confidence,
+            forward_yaw_deg=calibration.yaw.value,
+            forward_pitch_deg=calibration.pitch.value,
+            face_x=face.centre[0],
+            face_y=face.centre[1],
+            face_width=face.width,
+            face_height=face.height,
         )
 
     def lost(self, stamp: int) -> FaceObservation:

@@ -1,7 +1,6 @@
 """Looks for new faces, a part of the image at a time."""
 
 import math
-from pathlib import Path
 
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.stamps import SECOND
@@ -14,8 +13,8 @@ _SMALLEST_TILE = 140  # Below this, a tile shows the detector nothing that the w
 
 
 class Scanner:
-    def __init__(self, models: Path) -> None:
-        self._detector = FaceDetector(models)
+    def __init__(self, detector: FaceDetector) -> None:
+        self._detector = detector
         self._shape: tuple[int, ...] = ()
         self._windows: list[Crop] = []
         self._turn = 0

@@ -1,12 +1,12 @@
 """Says which seat a face belongs to. Boxes are in fractions of the image."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.samples import DRIVER
-from cabin_monitor.vision.settings import SeatView
+from cabin_monitor.vision.settings import CameraSettings, SeatView
 
 # A dashcam is roughly level with the driver's eyes or above them, and wide.
 _DEFAULT_PITCH_DEG = -15.0
@@ -19,6 +19,8 @@ _DRIVER_FROM = 0.4  # A camera aimed at the driver has them in the middle.
 
 
 class SeatMap(Protocol):
+    neighbours: Sequence[Box]  # Where faces can be that belong to none of its seats.
+
     @property
     def zones(self) -> Mapping[str, Box]:
         """Per seat, where a face would be."""
@@ -37,9 +39,15 @@ def _forward_yaw(face: Box) -> float:
 class RegionSeatMap:
     """The rig drew a region for each seat."""
 
-    def __init__(self, views: Mapping[str, SeatView]) -> None:
-        self._views = views
+    def __init__(self, views: Mapping[str, SeatView], turned_deg: float | None) -> None:
+        self._views, self._turned_deg = views, turned_deg or 0
         self.zones = {seat: Box(*view.region) for seat, view in views.items()}
+        left, right = (
+            min(z.left for z in self.zones.values()),
+            max(z.right for z in self.zones.values()),
+        )
+        sides = [Box(0, 0, left, 1), Box(right, 0, 1, 1)]
+        self.neighbours: Sequence[Box] = [] if turned_deg is None else [s for s in sides if s.width]
 
     def seat_of(self, face: Box, driver: Box | None) -> str | None:
         inside = [seat for seat, zone in self.zones.items() if zone.contains(*face.centre)]
@@ -48,7 +56,7 @@ class RegionSeatMap:
     def forward(self, seat: str, face: Box) -> tuple[float, float]:
         yaw, pitch = self._views[seat].forward_yaw_deg, self._views[seat].forward_pitch_deg
         return (
-            _forward_yaw(face) if yaw is None else yaw,
+            _forward_yaw(face) - self._turned_deg if yaw is None else yaw,
             _DEFAULT_PITCH_DEG if pitch is None else pitch,
         )
 
@@ -57,6 +65,7 @@ class DashcamSeatMap:
     """One camera near the mirror looks back: large faces sit in front, small ones behind."""
 
     def __init__(self, *, driver_left: bool, mirrored: bool) -> None:
+        self.neighbours: Sequence[Box] = ()
         self._driver_on_right = driver_left != mirrored
         self._rear = ["rear_right", "rear_middle", "rear_left"][:: -1 if mirrored else 1]
         near, far = Box(0.55, 0, 1, 0.6), Box(0, 0, 0.22, 0.7)
@@ -83,3 +92,16 @@ class DashcamSeatMap:
 
     def forward(self, seat: str, face: Box) -> tuple[float, float]:
         return _forward_yaw(face), _DEFAULT_PITCH_DEG
+
+
+def seat_maps(camera: CameraSettings, *, driver_left: bool) -> dict[float | None, SeatMap]:
+    """One per stop of a pan camera; a fixed camera has one, under None."""
+    if camera.seats is None:
+        return {None: DashcamSeatMap(driver_left=driver_left, mirrored=camera.mirrored)}
+    return {
+        stop: RegionSeatMap(
+            {seat: view for seat, view in camera.seats.items() if view.pan_deg == stop},
+            -stop if stop and camera.mirrored else stop,
+        )
+        for stop in {view.pan_deg for view in camera.seats.values()}
+    }

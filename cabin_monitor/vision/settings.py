@@ -1,6 +1,6 @@
 """What the rig says about a camera and about face perception."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -14,7 +14,8 @@ class SeatView(Settings):
     """Where a camera sees a seat."""
 
     # Left, top, right, bottom of where the face can be, in fractions of the image.
-    region: tuple[Fraction, Fraction, Fraction, Fraction]
+    region: tuple[Fraction, Fraction, Fraction, Fraction] = (0.15, 0, 0.85, 1)
+    pan_deg: float | None = None  # Where a pan camera stops for this seat.
     # The head's pose in this image when its owner looks ahead: to the image's right, and up.
     forward_yaw_deg: float | None = Field(None, ge=-90, le=90)
     forward_pitch_deg: float | None = Field(None, ge=-60, le=60)
@@ -28,8 +29,8 @@ class SeatView(Settings):
 
 
 class CameraSettings(Settings):
-    topic: str
-    compressed: bool | None = None  # None: whether the topic ends in /compressed
+    rotation_deg: Literal[0, 90, 180, 270] = 0  # clockwise, to make the image upright
+    frozen_after_s: float | None = Field(0.8, gt=0)  # None: equal frames are no fault.
     mirrored: bool = False
     seats: dict[str, SeatView] | None = None  # None: a dashcam's view of a five-seat car
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import DRIVER
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.vision.detector import Detection
+from cabin_monitor.vision.detector import Detection, FaceDetector
 from cabin_monitor.vision.mesh import Mesh, MeshFitter
 from cabin_monitor.vision.network import Crop
 from cabin_monitor.vision.scanner import Scanner
@@ -33,11 +32,11 @@ class Track:
 
 
 class Tracker:
-    def __init__(self, models: Path, seats: SeatMap) -> None:
+    def __init__(self, detector: FaceDetector, fitter: MeshFitter, seats: SeatMap) -> None:
         self.tracks: dict[str, Track] = {}
         self._seats = seats
-        self._fitter = MeshFitter(models)
-        self._scanner = Scanner(models)
+        self._fitter = fitter
+        self._scanner = Scanner(detector)
 
     def update(self, stamp: int, image: Pixels, due: Iterable[str]) -> list[Detection]:
         """Refits the `due` seats' faces and looks for new ones. Returns all that may be faces."""

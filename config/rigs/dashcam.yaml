@@ -3,4 +3,4 @@ version: 1
 driver_side: left
 cameras:
   cabin:
-    topic: /camera/image_raw/compressed
+    topic: /camera/image_raw/compressed   # or, with no ROS driver, device: {path: /dev/video0}

@@ -23,3 +23,4 @@ builtin_interfaces/Time start  # when the alert was raised
 string cause                   # in words
 bool active                    # false: the alert ended at header.stamp
 bool stale                     # its evidence is lost, so it can neither be confirmed nor cleared
+bool acknowledged              # through /cabin/acknowledge

@@ -32,3 +32,10 @@ float64 blinks_per_minute  # over the same time
 float64 blink_s            # length of a blink that ended with this frame
 float64 yawn_s             # how long the mouth has been wide open; 0 if it is not
 float64 calibration        # 0 on the default forward direction, 1 on this person's own
+
+float64 forward_yaw_deg    # the forward direction in use: to the image's right
+float64 forward_pitch_deg  # and up
+float64 face_x             # the face's centre, in fractions of the upright image
+float64 face_y
+float64 face_width         # of the square around it, in fractions of the image's width
+float64 face_height        # and height

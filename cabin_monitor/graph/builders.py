@@ -1,0 +1,81 @@
+"""Builds the stages and devices whose libraries are heavy.
+
+Each imports late, so that a process loads only what its own nodes need.
+"""
+
+import math
+
+from cabin_monitor.core.device import Device
+from cabin_monitor.core.stage import Stage
+from cabin_monitor.core.stamps import nanoseconds
+from cabin_monitor.graph.rig import Rig
+from cabin_monitor.sensors.pan.drive import PanDrive
+from cabin_monitor.sensors.pan.servos import JointServo, SimulatedServo
+from cabin_monitor.sensors.pan.settings import PanSettings
+from cabin_monitor.sensors.settings import CaptureSettings, WearableSettings
+from cabin_monitor.sensors.vehicle_profile import BusSettings, VehicleSettings
+
+
+def face_stage(rig: Rig, name: str) -> Stage:
+    from cabin_monitor.vision.models import ensure_models
+    from cabin_monitor.vision.panning import PanOptics
+    from cabin_monitor.vision.stage import FaceStage
+
+    camera, optics = rig.cameras[name], None
+    if pan := camera.pan:
+        wide_deg = pan.wide_deg if pan.is_virtual else None
+        optics = PanOptics(pan.tolerance_deg, nanoseconds(pan.settle_s), pan.view_deg, wide_deg)
+    seats, driver_left = rig.seats_of(name), rig.driver_side == "left"
+    return FaceStage(
+        name, camera, seats, rig.face, ensure_models(), driver_left=driver_left, pan=optics
+    )
+
+
+def mask_stage(rig: Rig, name: str, *, offline: bool) -> Stage:
+    from cabin_monitor.privacy.masks import MaskStage
+
+    return MaskStage(name, rig.masks, offline=offline)
+
+
+def annotation_stage(name: str) -> Stage:
+    from cabin_monitor.viewing.annotations import AnnotationStage
+
+    return AnnotationStage(name)
+
+
+def vehicle_stage(settings: VehicleSettings) -> Stage:
+    from cabin_monitor.sensors.can_decoder import VehicleStage
+
+    return VehicleStage(settings)
+
+
+def pan_drive(name: str, pan: PanSettings) -> Stage:
+    if pan.backend == "joint_state":
+        return PanDrive(name, pan, JointServo(pan.joint))
+    speed = math.inf if pan.backend == "virtual" else pan.speed_deg_s
+    return PanDrive(name, pan, SimulatedServo(pan.park_deg, speed))
+
+
+def dynamixel(name: str, pan: PanSettings) -> Device:
+    from cabin_monitor.sensors.pan.dynamixel import DynamixelDevice
+
+    return DynamixelDevice(name, pan)
+
+
+def camera_device(settings: CaptureSettings) -> Device:
+    from cabin_monitor.sensors.camera_device import CameraDevice
+
+    return CameraDevice(settings)
+
+
+def can_bridge(vehicle: VehicleSettings, bus: BusSettings) -> Device:
+    from cabin_monitor.sensors.can_bus import CanBridge
+    from cabin_monitor.sensors.can_decoder import SignalDecoder
+
+    return CanBridge(bus, SignalDecoder(vehicle).ids)
+
+
+def strap(seat: str, settings: WearableSettings) -> Device:
+    from cabin_monitor.sensors.strap import Strap
+
+    return Strap(seat, settings)

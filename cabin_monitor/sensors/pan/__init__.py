@@ -1,0 +1,1 @@
+"""The pan camera: its servos, its drive and its schedule."""

@@ -1,0 +1,105 @@
+"""One direction of one camera: its seats, their faces, and where masks must go."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from cabin_monitor.core.geometry import Box
+from cabin_monitor.core.pixels import Pixels
+from cabin_monitor.core.samples import DRIVER, FaceObservation, ScannedFrame, Visibility
+from cabin_monitor.core.stamps import SECOND, nanoseconds
+from cabin_monitor.vision.detector import Detection, FaceDetector
+from cabin_monitor.vision.mesh import MeshFitter
+from cabin_monitor.vision.occupant import Occupant
+from cabin_monitor.vision.reading import FaceReader
+from cabin_monitor.vision.seat_map import SeatMap
+from cabin_monitor.vision.settings import FaceSettings
+from cabin_monitor.vision.tracker import Tracker, fraction_of
+
+_NEW_PERSON_AFTER = 30 * SECOND
+_RATE_TOLERANCE = 0.8  # A 30 Hz camera's jitter must not halve a 30 Hz rate.
+_LOST_HEAD_ROAMS = 1.5
+
+
+class Models:
+    """One set per camera: an interpreter serves one thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.detector, self.fitter = FaceDetector(folder), MeshFitter(folder)
+        self.reader = FaceReader(folder)
+
+
+class View:
+    def __init__(
+        self,
+        seats: SeatMap,
+        reported: Collection[str],
+        models: Models,
+        settings: FaceSettings,
+        *,
+        mirrored: bool,
+    ) -> None:
+        self._map, self._reported, self._settings, self._mirrored = (
+            seats,
+            reported,
+            settings,
+            mirrored,
+        )
+        self._periods = {
+            seat: nanoseconds(
+                _RATE_TOLERANCE / (settings.driver_hz if seat == DRIVER else settings.passenger_hz)
+            )
+            for seat in seats.zones
+        }
+        self._tracker = Tracker(models.detector, models.fitter, seats)
+        self._reader = models.reader
+        self._measured: dict[str, int] = {}
+        self._occupants: dict[str, Occupant] = {}
+        self._lost_since: dict[str, int] = {}
+
+    def perceive(
+        self, stamp: int, image: Pixels
+    ) -> tuple[tuple[FaceObservation, ...], ScannedFrame]:
+        due = [
+            seat
+            for seat, period in self._periods.items()
+            if seat not in self._measured or stamp - self._measured[seat] >= period
+        ]
+        self._measured.update(dict.fromkeys(due, stamp))
+        detections = self._tracker.update(stamp, image, due)
+        faces = tuple(self._observe(seat, stamp, image) for seat in due if seat in self._reported)
+        return faces, self._scanned(stamp, image, detections)
+
+    def _observe(self, seat: str, stamp: int, image: Pixels) -> FaceObservation:
+        track, occupant = self._tracker.tracks.get(seat), self._occupants.get(seat)
+        if track is None or not track.following:
+            if occupant is None:
+                return FaceObservation(
+                    seat, Visibility.UNSEEN, unobservable_cause="no face seen yet"
+                )
+            self._lost_since.setdefault(seat, stamp)
+            return occupant.lost(stamp)
+        face = fraction_of(track.mesh, image)
+        if occupant is None or stamp - self._lost_since.pop(seat, stamp) > _NEW_PERSON_AFTER:
+            occupant = Occupant(
+                seat, self._map.forward(seat, face), self._settings, mirrored=self._mirrored
+            )
+            self._occupants[seat] = occupant
+        return occupant.observe(stamp, self._reader.read(image, track.mesh), face)
+
+    def _scanned(self, stamp: int, image: Pixels, detections: Sequence[Detection]) -> ScannedFrame:
+        """Every face found, and every place where a face could be hiding."""
+        if not self._tracker.tracks:
+            # Until it has fitted one face, nothing shows that the detector works on this view.
+            return ScannedFrame(stamp, image, None)
+        faces = [detection.box for detection in detections]
+        zones: list[Box] = list(self._map.neighbours)
+        for seat, zone in self._map.zones.items():
+            track = self._tracker.tracks.get(seat)
+            if track:
+                faces.append(track.mesh.box.grown(1 if track.following else _LOST_HEAD_ROAMS))
+            if track is None or not track.following:
+                zones.append(zone)
+        height, width = image.shape[:2]
+        return ScannedFrame(
+            stamp, image, tuple(faces), tuple(z.scaled(width, height) for z in zones)
+        )
