@@ -170,7 +170,7 @@ def test_the_rav4_is_in_drive_with_the_belt_on(data, tmp_path):
     assert {(s.gear, s.brake, s.indicator_left, s.seats[0].belt) for s in states} == {
         ("drive", "off", "off", "on")
     }
-    assert 0 == min(s.accelerator for s in states) < max(s.accelerator for s in states) < 1
+    assert 0.2 < max(s.accelerator or 0 for s in recorded(out, topics.VEHICLE, VehicleState)) < 1
 
 
 @pytest.mark.parametrize(

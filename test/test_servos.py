@@ -66,9 +66,8 @@ class OnTicks:
         self._drive.receive("", PanCommand(self._now, "cabin", angle))
 
     def wait(self, duration_s):
-        for self._now in range(
-            self._now + PERIOD, self._now + nanoseconds(duration_s) + PERIOD, PERIOD
-        ):
+        for _ in range(nanoseconds(duration_s) // PERIOD + 1):
+            self._now += PERIOD
             self._drive.receive(
                 "",
                 JointState(self._now, ("wheel", "pan_joint"), (9, math.radians(self.true_angle))),

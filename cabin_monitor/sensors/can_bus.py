@@ -3,6 +3,8 @@
 import json
 import subprocess
 from collections.abc import Collection
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import can
@@ -22,11 +24,11 @@ _LISTEN_ONLY: dict[str, dict[str, Any]] = {
     "vector": {"listen_only": True},
     "virtual": {},
 }
-_WAKE_S = 0.2
+_BATCH_S, _LARGEST_BATCH = 0.01, 2000
 
 
 def open_bus(settings: BusSettings, ids: Collection[tuple[int, bool]] = ()) -> can.BusABC:
-    """With `ids`, other frames are filtered out, by the kernel or the adapter where they can."""
+    """With `ids`, other frames are filtered out."""
     options: dict[str, Any] = dict(settings.options)
     if settings.bitrate:
         options["bitrate"] = settings.bitrate
@@ -74,16 +76,16 @@ class CanBridge(Device):
         self._settings, self._ids = settings, ids
 
     def serve(self, link: Link) -> None:
-        with open_bus(self._settings, self._ids) as bus:
+        # Where python-can has to filter by itself, a set does it faster.
+        early_filter = self._ids if self._settings.interface == "socketcan" else ()
+        with open_bus(self._settings, early_filter) as bus:
             link.problem = ""
-            while not link.stopping.is_set():
-                if (message := bus.recv(_WAKE_S)) is None or message.is_remote_frame:
-                    continue
-                if message.is_error_frame:
-                    link.problem = "error frames on the bus; is the bitrate right?"
-                    continue
-                # Stamped here: an adapter's own time may count from its power-on.
-                data = bytes(message.data)
-                link.emit(
-                    CanFrame(link.now(), message.arbitration_id, message.is_extended_id, data)
-                )
+            # In batches: waking for each frame costs more than all that is done with it.
+            while not link.stopping.wait(_BATCH_S):
+                for message in islice(iter(partial(bus.recv, 0), None), _LARGEST_BATCH):
+                    frame_id = message.arbitration_id, message.is_extended_id
+                    if message.is_error_frame:
+                        link.problem = "error frames on the bus; is the bitrate right?"
+                    elif frame_id in self._ids and not message.is_remote_frame:
+                        # Stamped here: an adapter's own time may count from its power-on.
+                        link.emit(CanFrame(link.now(), *frame_id, bytes(message.data)))
