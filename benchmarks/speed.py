@@ -6,6 +6,7 @@ mediapipe 0.10.21 and PyAV runs MediaPipe's face mesh on the same frames.
 
 import argparse
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -13,15 +14,21 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 import cv2
 
+from cabin_monitor.graph.specs import COMPRESSED_IMAGE
 from cabin_monitor.graph.table import stages
+from cabin_monitor.replay.bag_writer import BagWriter
+from cabin_monitor.replay.codec import Codec
 from cabin_monitor.replay.drive import DriveFiles, open_drive
+from cabin_monitor.replay.simulated import START
 from cabin_monitor.sensors.video import VideoFile
+from cabin_monitor.simulation.cameras import CameraImage
 from cabin_monitor.vision import apertures, network
 
 RATE = 30
@@ -68,6 +75,15 @@ def write_720p(clip: Path, path: Path, duration_s: int) -> Path:
             )
         container.mux(stream.encode())
     return path
+
+
+def write_bag(video: Path, path: Path) -> None:
+    """As a camera driver would publish it, on the topic of the dashcam rig."""
+    with closing(BagWriter(path, Codec())) as bag:
+        for frame in VideoFile(video).frames():
+            jpeg = cv2.imencode(".jpg", frame.pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+            image = CameraImage(START + frame.stamp, "cabin", jpeg)
+            bag.write("/camera/image_raw/compressed", COMPRESSED_IMAGE, image)
 
 
 def bare_costs(video: Path) -> Counter[str]:
@@ -139,6 +155,17 @@ def main() -> None:
         cost = measured(*COMMAND, "demo", "--out", Path(scratch, "demo"))
         print(f"live demo, all processes: {cost.cpu_s / cost.wall_s:.0%} of a core")
         shortest = videos[min(videos)]
+        write_bag(shortest, bag := Path(scratch, "camera.mcap"))
+        cost = measured(
+            *COMMAND, "run", "--rig", "dashcam", "--play", bag, "--out", Path(scratch, "live")
+        )
+        frames = json.loads(Path(scratch, "live/summary.json").read_text())["cameras"]["cabin"][
+            "frames"
+        ]
+        print(
+            f"live 720p30, with the player: {cost.cpu_s / cost.wall_s:.0%} of a core,",
+            f"{frames} of {min(videos) * RATE} frames",
+        )
         bare = bare_costs(shortest)
         print(
             "ms of CPU per frame:", ", ".join(f"{name} {cost:.1f}" for name, cost in bare.items())

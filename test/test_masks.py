@@ -93,3 +93,14 @@ def test_a_head_that_no_model_finds_is_masked_all_the_same(tmp_path, scenes, hea
     assert all(
         hidden(image, head) for image in recorded(out, topics.masked("cabin"), MaskedImage)[-10:]
     )
+
+
+def test_somebody_whom_the_rig_does_not_mention_is_masked_too(tmp_path):
+    (tmp_path / "rig.yaml").write_text(
+        "cameras: {cabin: {topic: /camera, seats: {driver: {region: [0.6, 0.1, 0.9, 0.7]}}}}"
+    )
+    video = write_video(tmp_path / "clip.mkv", (0.5, dashcam(rear=AHEAD._replace(yaw_deg=120))))
+    out = replayed(tmp_path / "out", recording=video, rig=tmp_path / "rig.yaml")
+    for image in recorded(out, topics.masked("cabin"), MaskedImage):
+        assert hidden(image, (280, 40, 320, 100))
+        assert not hidden(image, (0, 310, 640, 360))

@@ -61,6 +61,8 @@ def calibrate(drive: Drive, out: Path) -> list[str]:
             if seat not in found
         ]
         content["cameras"][name]["seats"] = views or None
+        if camera.frozen_after_s is None:  # Right for a video file, and wrong in the car.
+            del content["cameras"][name]["frozen_after_s"]
     if not any(sightings.values()) or not drawings:
         raise InputError("no face was followed for long enough; record people looking ahead")
     validated(Rig, content, "the proposed rig")

@@ -81,7 +81,8 @@ def ros_runtime(rig: Rig, arguments: Sequence[str] = ()) -> Iterator[Runtime]:
     rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     runtime = Runtime()
     # A flag, not an exception: under `ros2 launch`, Ctrl-C can come twice.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    is_main = threading.current_thread() is threading.main_thread()
+    for number in (signal.SIGINT, signal.SIGTERM) if is_main else ():
         signal.signal(number, lambda *_: runtime.stopping.set())
     try:
         yield runtime

@@ -46,7 +46,10 @@ class Strap(Device):
         self._seat, self._settings, self._backend = seat, settings, backend
 
     def serve(self, link: Link) -> None:
-        asyncio.run(self._listen(link))
+        try:
+            asyncio.run(self._listen(link))
+        except FileNotFoundError as error:
+            raise OSError("no Bluetooth: the system's D-Bus is not running") from error
 
     async def _listen(self, link: Link) -> None:
         address, heard = str(self._settings.address), 0.0

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Protocol
 
 from cabin_monitor.core.geometry import Box
@@ -36,18 +37,23 @@ def _forward_yaw(face: Box) -> float:
     return math.degrees(math.atan((2 * face.centre[0] - 1) * _HALF_VIEW))
 
 
+def _between(zones: Sequence[Box]) -> list[Box]:
+    """All that lies in no zone, from the top of the image down to the lowest of them."""
+    xs = sorted({0, 1, *(x for zone in zones for x in (zone.left, zone.right))})
+    ys = sorted({0, *(y for zone in zones for y in (zone.top, zone.bottom))})
+    cells = (Box(a, top, b, bottom) for a, b in pairwise(xs) for top, bottom in pairwise(ys))
+    return [cell for cell in cells if not any(zone.encloses(cell) for zone in zones)]
+
+
 class RegionSeatMap:
     """The rig drew a region for each seat."""
 
-    def __init__(self, views: Mapping[str, SeatView], turned_deg: float | None) -> None:
+    def __init__(
+        self, views: Mapping[str, SeatView], turned_deg: float | None, *, others: bool
+    ) -> None:
         self._views, self._turned_deg = views, turned_deg or 0
         self.zones = {seat: Box(*view.region) for seat, view in views.items()}
-        left, right = (
-            min(z.left for z in self.zones.values()),
-            max(z.right for z in self.zones.values()),
-        )
-        sides = [Box(0, 0, left, 1), Box(right, 0, 1, 1)]
-        self.neighbours: Sequence[Box] = [] if turned_deg is None else [s for s in sides if s.width]
+        self.neighbours: Sequence[Box] = _between(list(self.zones.values())) if others else ()
 
     def seat_of(self, face: Box, driver: Box | None) -> str | None:
         inside = [seat for seat, zone in self.zones.items() if zone.contains(*face.centre)]
@@ -102,6 +108,7 @@ def seat_maps(camera: CameraSettings, *, driver_left: bool) -> dict[float | None
         stop: RegionSeatMap(
             {seat: view for seat, view in camera.seats.items() if view.pan_deg == stop},
             -stop if stop and camera.mirrored else stop,
+            others=camera.sees_others,
         )
         for stop in {view.pan_deg for view in camera.seats.values()}
     }

@@ -32,6 +32,7 @@ class CameraSettings(Settings):
     rotation_deg: Literal[0, 90, 180, 270] = 0  # clockwise, to make the image upright
     frozen_after_s: float | None = Field(0.8, gt=0)  # None: equal frames are no fault.
     mirrored: bool = False
+    sees_others: bool = True  # False: nobody can be outside the regions, so that is not masked.
     seats: dict[str, SeatView] | None = None  # None: a dashcam's view of a five-seat car
 
 

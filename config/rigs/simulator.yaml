@@ -3,10 +3,12 @@ version: 1
 cameras:
   driver:
     topic: /cabin/cameras/driver/image_raw/compressed
+    sees_others: false
     seats:
       driver: {region: [0.2, 0.05, 0.8, 0.85]}
   cabin:
     topic: /cabin/cameras/cabin/image_raw/compressed
+    sees_others: false
     seats:
       front_passenger: {region: [0.03, 0.2, 0.28, 0.75]}
       rear_right: {region: [0.3, 0.08, 0.5, 0.45]}
