@@ -30,6 +30,8 @@ _MIN_EYE_PIXELS = 7
 _MIN_EYE_CONTRAST = 2.5  # Standard deviation, in grey levels.
 _CLEARLY_OPEN = 0.24
 _SECOND_OPINION = 0.4
+_FIRM_FIT = 10.0  # From this presence on, the mesh's lips are to be trusted.
+_MOUTH_AT_THE_EDGE_DEG = 30
 _PROFILE_DEG = 50
 _FAR_EYE_HIDDEN_DEG = 40
 _LIDS_HIDE_EYES_DEG = -46  # From this far above, an open eye shows only its lid.
@@ -82,10 +84,13 @@ class FaceReader:
 
         covered = mouth.hidden > 0.5
         mouth_gap = None
-        if not covered and _shows(image, crops[2]):
+        if not covered and _shows(image, crops[2]) and scale * _EYE_WIDTH >= _MIN_EYE_PIXELS:
             upright = 1 / math.cos(math.radians(min(abs(pose.pitch), 45)))
             lips = math.dist(*points[INNER_LIPS]) / (scale * _MOUTH_WIDTH)
             mouth_gap = max(mouth.gap * upright, lips)
+            if mesh.presence >= _FIRM_FIT or abs(pose.yaw) > _MOUTH_AT_THE_EDGE_DEG:
+                # Our network can take a shadow or the background for an open mouth.
+                mouth_gap = min(mouth_gap, 2 * lips)
         iris = fmean(eye.iris for eye in eyes) if len(seen) == len(eyes) else None
         return Reading(
             pose, eye_gap, iris, "" if seen else causes[pose.yaw < 0], mouth_gap, covered
