@@ -1,7 +1,7 @@
 import pytest
 
 from cabin import ASLEEP, LOST, Cabin
-from cabin_monitor.core.samples import CameraHealth, SeatSignals, Switch
+from cabin_monitor.core.samples import CameraHealth, SeatSignals, Switch, Visibility
 
 
 @pytest.mark.parametrize("healthy_s", [0, 5])
@@ -94,3 +94,8 @@ def test_after_the_clock_jumps_the_rules_work_at_once(jump_s):
     cabin = Cabin().jump(1000).drive(5).jump(jump_s).drive(4)
     assert (cabin.seat().status, cabin.active()) == ("normal", {})
     assert list(cabin.drive(2, ASLEEP).active()) == ["microsleep"]
+
+
+def test_a_driver_in_the_dark_is_degraded_not_distracted():
+    unlit = {"visibility": Visibility.UNLIT, "unobservable_cause": "too dark"}
+    assert Cabin().drive(2).drive(20, unlit).kinds == ["degraded"]

@@ -148,3 +148,13 @@ def test_a_camera_frozen_on_a_blink_is_a_fault_before_it_is_a_microsleep():
 def test_a_camera_mounted_on_its_side_is_turned_upright(degrees):
     image = np.ascontiguousarray(np.rot90(dashcam(ASLEEP), degrees // 90))
     assert Camera(rotation_deg=degrees).sees(image).seat().eyes == "closed"
+
+
+def test_a_face_that_fades_with_the_light_is_unlit_and_one_that_leaves_a_dark_seat_is_lost():
+    tunnel = np.random.default_rng(0).integers(0, 6, (360, 640, 3), np.uint8)
+    tunnel[:60, :200] = 200  # A lamp outside keeps the frame itself usable.
+    face = Camera().sees(dashcam()).sees(tunnel, 1).seat()
+    assert (face.visibility, face.eyes, face.gaze) == ("unlit", "unobservable", "unknown")
+    slumped = dashcam(None)
+    slumped[60:240, 380:560] = 5
+    assert Camera().sees(dashcam()).sees(slumped, 1).seat().visibility == "lost"

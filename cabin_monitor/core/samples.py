@@ -53,6 +53,7 @@ class Visibility(StrEnum):
     TRACKED = "tracked"
     LOST = "lost"
     UNSEEN = "unseen"
+    UNLIT = "unlit"
 
 
 class Gaze(StrEnum):

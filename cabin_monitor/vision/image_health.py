@@ -1,12 +1,16 @@
-"""Tells a usable frame from a dark or a frozen one."""
+"""Tells a usable picture from a dark or a frozen one."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.stamps import nanoseconds
 
 _MIN_CONTRAST = 6  # Grey levels between the darkest and the brightest part of a usable frame.
+_UNLIT, _DIMMED = 16, 0.35
 
 
 class FreezeWatch:
@@ -36,3 +40,27 @@ def shows_something(image: Pixels) -> bool:
     # Averaged, so that sensor noise is no contrast.
     coarse = cv2.resize(sparse, (16, 9), interpolation=cv2.INTER_AREA)
     return int(coarse.max()) - int(coarse.min()) >= _MIN_CONTRAST
+
+
+class Light(NamedTuple):
+    """Median grey levels."""
+
+    face: float
+    cabin: float
+
+    @classmethod
+    def on(cls, image: Pixels, face: Box) -> "Light":
+        left, top, right, bottom = (max(round(edge), 0) for edge in face)
+        return cls(_level(image[top:bottom, left:right]), _level(image))
+
+    def explains_loss(self, now: "Light") -> bool:
+        """Whether a face last seen in this light has faded from view, not turned or slumped.
+
+        A dark patch where it was is not enough: a headrest is dark too.
+        """
+        return now.face < _UNLIT and (self.face < _UNLIT or now.cabin < self.cabin * _DIMMED)
+
+
+def _level(image: Pixels) -> float:
+    sample = image[:: max(len(image) // 8, 1), :: max(image.shape[1] // 8, 1)].ravel()
+    return float(np.sort(sample)[len(sample) // 2]) if len(sample) else 255.0

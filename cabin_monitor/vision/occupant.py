@@ -71,12 +71,12 @@ class Occupant:
             face_height=face.height,
         )
 
-    def lost(self, stamp: int) -> FaceObservation:
+    def lost(self, stamp: int, *, unlit: bool) -> FaceObservation:
         lids = self._eyelids.update(stamp, self._step(stamp), None)
         return FaceObservation(
             self._seat,
-            Visibility.LOST,
-            unobservable_cause="face turned from the camera or hidden",
+            Visibility.UNLIT if unlit else Visibility.LOST,
+            unobservable_cause="too dark" if unlit else "face turned from the camera or hidden",
             perclos=lids.perclos,
             blinks_per_minute=lids.blinks_per_minute,
             calibration=self._calibration.yaw.confidence,

@@ -8,6 +8,7 @@ from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import DRIVER, FaceObservation, ScannedFrame, Visibility
 from cabin_monitor.core.stamps import SECOND, nanoseconds
 from cabin_monitor.vision.detector import Detection, FaceDetector
+from cabin_monitor.vision.image_health import Light
 from cabin_monitor.vision.mesh import MeshFitter
 from cabin_monitor.vision.occupant import Occupant
 from cabin_monitor.vision.reading import FaceReader
@@ -55,6 +56,7 @@ class View:
         self._measured: dict[str, int] = {}
         self._occupants: dict[str, Occupant] = {}
         self._lost_since: dict[str, int] = {}
+        self._light: dict[str, Light] = {}
 
     def perceive(
         self, stamp: int, image: Pixels
@@ -72,12 +74,14 @@ class View:
     def _observe(self, seat: str, stamp: int, image: Pixels) -> FaceObservation:
         track, occupant = self._tracker.tracks.get(seat), self._occupants.get(seat)
         if track is None or not track.following:
-            if occupant is None:
+            if occupant is None or track is None:
                 return FaceObservation(
                     seat, Visibility.UNSEEN, unobservable_cause="no face seen yet"
                 )
             self._lost_since.setdefault(seat, stamp)
-            return occupant.lost(stamp)
+            unlit = self._light[seat].explains_loss(Light.on(image, track.mesh.box))
+            return occupant.lost(stamp, unlit=unlit)
+        self._light[seat] = Light.on(image, track.mesh.box)
         face = fraction_of(track.mesh, image)
         if occupant is None or stamp - self._lost_since.pop(seat, stamp) > _NEW_PERSON_AFTER:
             occupant = Occupant(

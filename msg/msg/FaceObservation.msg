@@ -3,6 +3,7 @@
 string VISIBILITY_TRACKED="tracked"
 string VISIBILITY_LOST="lost"      # seen earlier and not now; this does not mean an empty seat
 string VISIBILITY_UNSEEN="unseen"  # no face here so far
+string VISIBILITY_UNLIT="unlit"    # lost because the light went
 
 string GAZE_ROAD="road"
 string GAZE_LEFT="left"            # the occupant's left
