@@ -29,7 +29,7 @@ class SeatView:
         self._start, self._length = start, length
         self._state: CabinState | None = None
         self._heard = 0.0
-        self._live = Live(console=console, get_renderable=self._render, refresh_per_second=4)
+        self._live = Live(console=console, get_renderable=self._render, transient=True)
 
     def __enter__(self) -> Self:
         self._live.start()

@@ -37,7 +37,7 @@ class VideoFile:
             if not container.streams.video:
                 raise InputError(f"{path} holds no video")
             stream = container.streams.video[0]
-            self.size = (stream.width, stream.height)
+            self.size = (stream.codec_context.width, stream.codec_context.height)
             self.codec = stream.codec_context.name
             self.rate = float(stream.average_rate or stream.guessed_rate or _FALLBACK_RATE)
             self.duration = (container.duration or 0) * SECOND // av.time_base
@@ -61,7 +61,7 @@ class VideoFile:
         with self._open() as container:
             stream = container.streams.video[0]
             # Slices would switch off the decoder's report of damaged frames.
-            stream.thread_type = "NONE"
+            stream.codec_context.thread_type = "NONE"
             try:
                 for packet in container.demux(stream):
                     yield from decoded(packet)

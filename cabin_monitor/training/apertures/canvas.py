@@ -51,7 +51,8 @@ class Canvas:
 
     def inside(self, depth: Points, blur: float = 0.0) -> Points:
         """A soft mask of where `depth` is positive."""
-        return np.clip(depth / (self.pixel + blur) + 0.5, 0, 1)
+        mask: Points = np.clip(depth / (self.pixel + blur) + 0.5, 0, 1)
+        return mask
 
     def ellipse(self, u: float, v: float, width: float, height: float, blur: float = 0) -> Points:
         radius = np.hypot((self.u - u) * 2 / width, (self.v - v) * 2 / height)
