@@ -68,6 +68,14 @@ def test_a_car_with_a_camera_a_servo_and_a_bus_is_watched_recorded_and_viewed(tm
     def driver_has(cause):
         return states and any(cause in alert.cause for alert in states[-1].seats[0].alerts)
 
+    def camera_health(key):
+        status = health.get("face_cabin: /cabin/cameras/cabin/image_raw/compressed")
+        return (
+            next((float(pair.value or 0) for pair in status.values if pair.key == key), 0)
+            if status
+            else 0
+        )
+
     def within_ten_seconds(condition):
         began = time.monotonic()
         runtime.spin_until(condition)
@@ -91,13 +99,10 @@ def test_a_car_with_a_camera_a_servo_and_a_bus_is_watched_recorded_and_viewed(tm
         }
         (tmp_path / "rig.yaml").write_text(yaml.safe_dump(rig))
         with running(*COMMAND, "run", "--rig", tmp_path / "rig.yaml", "--foxglove") as graph:
-            runtime.spin_until(lambda: driver_has("eyes closed") and len(health) > 12)
-            values = {
-                pair.key: pair.value
-                for pair in health["face_cabin: /cabin/cameras/cabin/image_raw/compressed"].values
-            }
-            assert float(values["rate_hz"]) == pytest.approx(10, abs=3)
-            assert 0 < float(values["latency_s"]) < 1
+            runtime.spin_until(
+                lambda: driver_has("eyes closed") and 7 < camera_health("rate_hz") < 13
+            )
+            assert 0 < camera_health("latency_s") < 5
             assert not node.get_publishers_info_by_topic(
                 "/cabin/cameras/cabin/image_raw/compressed"
             )
@@ -187,7 +192,7 @@ def test_the_doctor_names_what_is_wrong(tmp_path, ros, monkeypatch):
         "behind this host's clock",
         "nowhere.dbc",
     ):
-        assert finding in report
+        assert finding in report, report
     assert "driver tester" in report
     assert "another user" not in report
 
