@@ -28,6 +28,7 @@ from cabin_monitor.ros.exposure import exposure, publisher_pid
 
 _LEAST_CAMERA_HZ = 2
 _MOST_OFFSET_S = 1
+_DISCOVERY_S = 7  # Two of Fast DDS's announcements.
 
 
 def check_topics(rig: Rig, duration_s: float) -> tuple[list[Finding], list[CanFrame]]:
@@ -55,6 +56,12 @@ def check_topics(rig: Rig, duration_s: float) -> tuple[list[Finding], list[CanFr
                 node.create_subscription(
                     kind, topic.name, partial(hear, topic), qos(100, reliable=False), raw=True
                 )
+        end = time.monotonic() + _DISCOVERY_S
+        runtime.spin_until(
+            lambda: all(map(node.count_publishers, foreign)) or time.monotonic() > end
+        )
+        for heard in offsets.values():
+            heard.clear()
         end = time.monotonic() + duration_s
         runtime.spin_until(lambda: time.monotonic() > end)
         findings = [
