@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from deface.centerface import CenterFace
 
+from cabin_monitor.core.jpeg import decompress
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import MaskedImage
 from cabin_monitor.graph.specs import Mode
@@ -32,7 +33,7 @@ def masked_frames(video: Path, *, offline: bool) -> Iterator[Pixels]:
     )
     for _, sample in scheduler.run(merged(drive.sources), drive.start):
         if isinstance(sample, MaskedImage):
-            yield cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_COLOR)
+            yield decompress(sample.data)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from cabin_monitor.alerts.excuses import Excuses
 from cabin_monitor.alerts.policy import DistractionPolicy, EyesClosedPolicy, Policy, YawnPolicy
 from cabin_monitor.alerts.speed_gate import SpeedGate
 from cabin_monitor.alerts.spell import Spell
-from cabin_monitor.core.samples import Eyes, FaceObservation, Gaze, Kind, VehicleState, Visibility
+from cabin_monitor.core.samples import Eyes, FaceObservation, Gaze, Kind, VehicleState
 from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
 
 # Between frames further apart, a whole blink or glance could hide.
@@ -59,7 +59,7 @@ class DistractionRule:
         unresponsive = alert is not None and alert.kind is Kind.UNRESPONSIVE
         if alert is None and self.glance.is_stale(stamp):
             self.glance.restart()
-        away = is_away(face)
+        away = face.is_away
         if away and face.gaze is not Gaze.UNKNOWN:
             self._direction = face.gaze
         if self.excuses.covers(stamp, self._direction if away else Gaze.ROAD) and not alert:
@@ -171,9 +171,3 @@ class DriverRules:
     def tick(self, now: int) -> None:
         for source, spell in self._evidence.items():
             self._book.set_stale(source, now, stale=spell.is_stale(now))
-
-
-def is_away(face: FaceObservation) -> bool | None:
-    if face.visibility is Visibility.LOST:
-        return True
-    return None if face.gaze is Gaze.UNKNOWN else face.gaze is not Gaze.ROAD

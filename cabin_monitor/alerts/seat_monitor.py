@@ -11,7 +11,6 @@ from cabin_monitor.core.samples import (
     CameraHealth,
     CameraObservation,
     FaceObservation,
-    Kind,
     SeatState,
     Status,
     Switch,
@@ -128,7 +127,7 @@ class SeatMonitor:
 
     def _verdict(self, now: int) -> tuple[Status, str]:
         alerts = self.book.active.values()
-        if occupant := [alert for alert in alerts if alert.kind is not Kind.DEGRADED]:
+        if occupant := [alert for alert in alerts if alert.is_about_occupant]:
             gravest = max(occupant, key=lambda alert: (alert.level, not alert.stale))
             cause = gravest.cause + (" (stale: evidence lost)" if gravest.stale else "")
             return Status[gravest.level.name], cause

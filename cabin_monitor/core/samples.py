@@ -222,6 +222,13 @@ class FaceObservation:
     face_width: float | None = None
     face_height: float | None = None
 
+    @property
+    def is_away(self) -> bool | None:
+        """Whether the eyes are off the road, as those of a lost face are; None if unknown."""
+        if self.visibility is Visibility.LOST:
+            return True
+        return None if self.gaze is Gaze.UNKNOWN else self.gaze is not Gaze.ROAD
+
 
 @dataclass(frozen=True, slots=True)
 class CameraObservation:
@@ -265,6 +272,10 @@ class Alert:
     active: bool = True
     stale: bool = False
     acknowledged: bool = False
+
+    @property
+    def is_about_occupant(self) -> bool:
+        return self.kind is not Kind.DEGRADED
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,11 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import cv2
-import numpy as np
 import yaml
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.geometry import Box
+from cabin_monitor.core.jpeg import decompress
 from cabin_monitor.core.samples import DRIVER, CameraObservation, MaskedImage, Status
 from cabin_monitor.core.settings import validated
 from cabin_monitor.graph import topics
@@ -51,9 +51,7 @@ def calibrate(drive: Drive, out: Path) -> list[str]:
             stop = camera.pan_angles.get(seat)
             if jpeg := pictures.get((name, stop)):
                 stem = topics.token(name if stop is None else f"{name}_{seat}")
-                pixels = drawings.setdefault(
-                    stem, cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-                )
+                pixels = drawings.setdefault(stem, decompress(jpeg))
                 draw_label(pixels, _region(seen), [seat], Status.NORMAL)
         lines += [
             f"{name}: nobody seen in {seat}"

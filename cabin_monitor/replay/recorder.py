@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cabin_monitor.core.runner import HORIZON, JUMP_BACK
-from cabin_monitor.core.samples import CabinState, DriveInfo, Kind, Sample
+from cabin_monitor.core.samples import CabinState, DriveInfo, Sample
 from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import RecorderSettings, Rig
@@ -47,7 +47,7 @@ class Recorder:
         self._before.append((now, topic, sample))
         if self._around is not None:
             seats = sample.seats if isinstance(sample, CabinState) else ()
-            if any(a.kind is not Kind.DEGRADED and not a.stale for s in seats for a in s.alerts):
+            if any(a.is_about_occupant and not a.stale for s in seats for a in s.alerts):
                 self._wanted_until = now + self._around
             if now > self._wanted_until:
                 self.close()

@@ -1,6 +1,6 @@
 """What the report and the summary say of one seat."""
 
-from cabin_monitor.alerts.driver_rules import MAX_FRAME_STEP, is_away
+from cabin_monitor.alerts.driver_rules import MAX_FRAME_STEP
 from cabin_monitor.alerts.policy import Policy
 from cabin_monitor.alerts.spell import Spell
 from cabin_monitor.core.pulse import is_about_pulse, pulse_bpm, pulse_problem
@@ -50,7 +50,7 @@ class SeatHistory:
         self.blinks += face.blink_s is not None
         self._time("eyes_closed", offset, face.eyes is Eyes.CLOSED if seen else None)
         if self.sensors.seat == DRIVER:
-            self._time("eyes_off_road", offset, is_away(face))
+            self._time("eyes_off_road", offset, face.is_away)
         self.longest_s["yawn"] = max(self.longest_s.get("yawn", 0), face.yawn_s or 0)
 
     def add_vitals(self, offset: int, vitals: Vitals) -> None:

@@ -29,15 +29,16 @@ _RUN_OUT = SECOND // 2  # The clock runs on, so that the last frames come due.
 class Player(Node):
     def __init__(self, runtime: Runtime, rig: Rig, bag: Bag, rate: float) -> None:
         super().__init__("player")
-        self._stopping, self._rig, self._bag, self._rate = runtime.stopping, rig, bag, rate
+        self._stopping, self._bag, self._rate = runtime.stopping, bag, rate
+        self._table = graph_table(rig, Mode.PLAYBACK)
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
-        self._outputs = {
-            topic.name: self.create_publisher(
-                message_class(bag.types[topic.name]), topics.in_namespace(topic.name), 100
-            )
-            for topic in played_topics(bag, rig)
-        }
         self._kinds = {topic.name: topic.kind for topic in played_topics(bag, rig)}
+        self._outputs = {
+            name: self.create_publisher(
+                message_class(bag.types[name]), topics.in_namespace(name), 100
+            )
+            for name in self._kinds
+        }
         self._start = self._now = bag.start(self._outputs)
         self._began = 0.0
 
@@ -45,7 +46,7 @@ class Player(Node):
         """The nodes that do not listen yet."""
         return [
             spec.name
-            for spec in graph_table(self._rig, Mode.PLAYBACK)
+            for spec in self._table
             for topic in spec.inputs
             if topic.message_type
             and spec.name

@@ -9,6 +9,7 @@ from rosbags.image import ImageError, image_to_cvimage
 from rosbags.image.image import to_cvtype
 
 from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.jpeg import decompress
 from cabin_monitor.core.pixels import Pixels
 
 _VIDEO_CODECS = ("h264", "h265", "hevc")
@@ -20,10 +21,7 @@ def decode_compressed(message: Any) -> Pixels | None:
     """None for a damaged image."""
     if "compressedDepth" in message.format or message.format.lower() in _VIDEO_CODECS:
         raise InputError(f"image format '{message.format}' is not supported; use JPEG or PNG")
-    try:
-        return cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_COLOR)
-    except cv2.error:
-        return None
+    return decompress(message.data)
 
 
 def decode_raw(message: Any) -> Pixels | None:
@@ -55,7 +53,7 @@ def decode_raw(message: Any) -> Pixels | None:
 
 
 def shrunk_jpeg(jpeg: bytes, width: int) -> bytes | None:
-    pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    pixels = decompress(jpeg)
     if pixels is None:
         return None
     size = (width, max(len(pixels) * width // pixels.shape[1], 1))

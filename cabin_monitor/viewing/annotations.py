@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
-import numpy as np
 
 from cabin_monitor.core.geometry import Box
+from cabin_monitor.core.jpeg import decompress
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import (
     CabinState,
     CameraHealth,
     CameraObservation,
     FaceObservation,
-    Kind,
     MaskedImage,
     Sample,
     SeatState,
@@ -62,7 +61,7 @@ class AnnotationStage(Stage):
             self._faces.update((face.seat, (sample.stamp, face)) for face in sample.faces)
         elif self._drawn is None or sample.stamp - self._drawn >= _LEAST_STEP:
             self._drawn = sample.stamp
-            pixels = cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_COLOR)
+            pixels = decompress(sample.data)
             if pixels is not None:
                 self._draw(pixels, sample.stamp)
                 return (replace(sample, data=cv2.imencode(".jpg", pixels)[1].tobytes()),)
@@ -77,6 +76,6 @@ class AnnotationStage(Stage):
                 heard, state = self._states.get(seat, (0, None))
                 if state is None or now - heard > _STATE_HOLDS:
                     state = SeatState(seat, Status.UNKNOWN, "", ())
-                kinds = [alert.kind for alert in state.alerts if alert.kind is not Kind.DEGRADED]
+                kinds = [alert.kind for alert in state.alerts if alert.is_about_occupant]
                 lines = [seat, f"eyes {face.eyes}", f"gaze {face.gaze}", *kinds]
                 draw_label(pixels, box.grown(1.4), lines, state.status)

@@ -16,7 +16,6 @@ from cabin_monitor.core.samples import (
     CabinState,
     CameraObservation,
     FaceObservation,
-    Kind,
     PanState,
     Sample,
     SeatState,
@@ -124,7 +123,7 @@ class SceneStage(Stage):
         number = list(self._seats).index(seat)
         yield _marker("cushions", number, _CUBE, (x + 0.15, y, 0.2), (0.45, 0.44, 0.15), colour)
         yield _marker("backrests", number, _CUBE, (x - 0.13, y, 0.5), (0.12, 0.44, 0.7), colour)
-        kinds = [str(alert.kind) for alert in state.alerts if alert.kind is not Kind.DEGRADED]
+        kinds = [str(alert.kind) for alert in state.alerts if alert.is_about_occupant]
         label = _marker("labels", number, _TEXT, (x, y, 1.3), (0, 0, 0.09), (255, 255, 255))
         label.text = "\n".join([seat, *(kinds or [state.status])])
         yield label

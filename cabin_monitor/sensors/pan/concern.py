@@ -4,7 +4,6 @@ from cabin_monitor.core.samples import (
     DRIVER,
     Eyes,
     FaceObservation,
-    Gaze,
     SeatState,
     Visibility,
 )
@@ -37,8 +36,7 @@ class Concern:
         self._was_tracked, previous, self._stamp = tracked, self._stamp, stamp
         if not self._is_driver:
             return
-        away = face.visibility is Visibility.LOST or face.gaze not in {Gaze.ROAD, Gaze.UNKNOWN}
-        if not (away or face.eyes is Eyes.CLOSED or face.yawn_s):
+        if not (face.is_away or face.eyes is Eyes.CLOSED or face.yawn_s):
             self._sign_since = None
         elif self._sign_since is None or stamp - previous > SECOND:
             self._sign_since = stamp
