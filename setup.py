@@ -34,7 +34,9 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "replay/*.jinja", "vision/aperture_model/*"]},
+    package_data={
+        NAME: ["py.typed", "replay/*.jinja", "vision/aperture_model/*", "estimators/bundles/*/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -64,7 +66,7 @@ setup(
         "typer>=0.35",
     ],
     extras_require={
-        "train": ["torch", "onnx"],
+        "train": ["matplotlib>=3.8", "onnx", "safetensors", "scikit-learn>=1.4", "torch>=2.4"],
         "dev": [
             "bumble",
             "hypothesis",

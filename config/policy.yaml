@@ -35,8 +35,46 @@ pulse:                    # NEWS2, score 3; for every seat, at any speed
   high_bpm: 131           # at or above
   median_s: 5             # the pulse is the median of the readings of this time
   beyond_limit: {after_s: 10, level: warning}
+  gradual_level: notice   # instead, as after exertion or in sleep, unless the pulse ...
+  sudden_bpm: 30          # ... moved by this much ...
+  sudden_s: 10            # ... within this time, or was not known before,
+  far_low_bpm: 32         # or reaches one of these
+  far_high_bpm: 170
   hysteresis_bpm: 5       # back inside the limit by this much ...
   clear_s: 5              # ... for this long ends the alert
+
+racing_run:               # raises pulse_high at once; needs RR intervals
+  bpm: 170                # each of ...
+  beats: 4                # ... this many beats in a row, ...
+  times_usual: 1.6        # ... and this much faster than the clean beats before
+  level: warning
+
+collapse:                 # a sudden racing or lost pulse, and the body gives way
+  no_beats_s: 3           # packets that report contact and no beats
+  slumped: {after_s: 2, level: critical}  # eyes closed, or the head ...
+  head_down_deg: 25       # ... this far down ...
+  head_tilt_deg: 30       # ... or to one side
+
+breathing:                # NEWS2, score 3; measured breaths a minute, keys as for the pulse
+  low_bpm: 8
+  high_bpm: 25
+  median_s: 20
+  beyond_limit: {after_s: 30, level: warning}
+  gradual_level: notice
+  sudden_bpm: 12
+  sudden_s: 30
+  far_low_bpm: 6
+  far_high_bpm: 35
+  hysteresis_bpm: 2
+  clear_s: 15
+
+irregular_rhythm:         # beats as in atrial fibrillation
+  sustained: {after_s: 5, level: notice}
+  clear_s: 5
+
+abnormal:                 # a bundle trained in a simulator raises a notice at most
+  sustained: {after_s: 15, level: warning}
+  clear_s: 15
 
 degraded:                 # Euro NCAP 2026 asks for a notice within 10 s
   level: notice

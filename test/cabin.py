@@ -22,6 +22,7 @@ from cabin_monitor.graph.table import stages
 ATTENTIVE = {"visibility": Visibility.TRACKED, "gaze": Gaze.ROAD, "eyes": Eyes.OPEN, "yawn_s": 0.0}
 ASLEEP = ATTENTIVE | {"eyes": Eyes.CLOSED}
 AWAY = ATTENTIVE | {"gaze": Gaze.LEFT}
+SLUMPED = ATTENTIVE | {"head_pitch_deg": -40.0}
 SUNGLASSES = ATTENTIVE | {"eyes": Eyes.UNOBSERVABLE, "unobservable_cause": "sunglasses"}
 LOST = {"visibility": Visibility.LOST, "unobservable_cause": "face hidden"}
 UNSEEN = {"visibility": Visibility.UNSEEN, "unobservable_cause": "no face seen yet"}
@@ -56,6 +57,7 @@ class Cabin:
         pulse=70,
         passenger_pulse=70,
         contact=Contact.YES,
+        breaths=None,
         **signals,
     ):
         """None silences a sensor."""
@@ -71,7 +73,7 @@ class Cabin:
                 self._push(topics.observation("cabin"), seen)
             for seat, bpm in (("driver", pulse), ("front_passenger", passenger_pulse)):
                 if bpm is not None and stamp % SECOND < self._step:
-                    self._push(topics.vitals(seat), Vitals(stamp, seat, bpm, (), contact))
+                    self._push(topics.vitals(seat), Vitals(stamp, seat, bpm, (), contact, breaths))
             self._now = stamp + self._step
             self._outputs += self._runner.advance(self._now)
         return self

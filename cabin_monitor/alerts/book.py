@@ -1,8 +1,17 @@
 """The alerts of one seat, and the messages that announce their changes."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from cabin_monitor.core.samples import Alert, Kind, Level
+
+
+class Finding(NamedTuple):
+    """What a rule would alert on, in the order of `AlertBook.hold`."""
+
+    kind: Kind
+    level: Level
+    cause: str
 
 
 class AlertBook:

@@ -70,11 +70,18 @@ class YawnPolicy(Settings):
     mouth_wide: Rung
 
 
-class PulsePolicy(Settings):
+class RatePolicy(Settings):
+    """Of beats or breaths a minute."""
+
     low_bpm: Amount
     high_bpm: Amount
     median_s: Duration
     beyond_limit: Rung
+    gradual_level: LevelName
+    sudden_bpm: Amount
+    sudden_s: Duration
+    far_low_bpm: Amount
+    far_high_bpm: Amount
     hysteresis_bpm: Amount
     clear_s: Duration
 
@@ -83,6 +90,25 @@ class PulsePolicy(Settings):
         if self.low_bpm + 2 * self.hysteresis_bpm >= self.high_bpm:
             raise ValueError("low_bpm must lie below high_bpm by more than twice hysteresis_bpm")
         return self
+
+
+class RunPolicy(Settings):
+    bpm: Amount
+    beats: int = Field(ge=3, le=100)
+    times_usual: Amount
+    level: LevelName
+
+
+class CollapsePolicy(Settings):
+    no_beats_s: Duration
+    slumped: Rung
+    head_down_deg: Amount
+    head_tilt_deg: Amount
+
+
+class EstimatePolicy(Settings):
+    sustained: Rung
+    clear_s: Duration
 
 
 class DegradedPolicy(Settings):
@@ -99,7 +125,12 @@ class Policy(Settings):
     eyes_closed: EyesClosedPolicy
     distraction: DistractionPolicy
     yawn: YawnPolicy
-    pulse: PulsePolicy
+    pulse: RatePolicy
+    racing_run: RunPolicy
+    collapse: CollapsePolicy
+    breathing: RatePolicy
+    irregular_rhythm: EstimatePolicy
+    abnormal: EstimatePolicy
     degraded: DegradedPolicy
 
     @model_validator(mode="before")

@@ -1,16 +1,20 @@
 """Everything that is known about one seat."""
 
 from cabin_monitor.alerts.book import AlertBook
+from cabin_monitor.alerts.breathing_rule import BreathingRule
 from cabin_monitor.alerts.driver_rules import MAX_FRAME_STEP, DriverRules
+from cabin_monitor.alerts.estimate_rule import EstimateRule
 from cabin_monitor.alerts.policy import Policy
 from cabin_monitor.alerts.pulse_rule import PulseRule
 from cabin_monitor.alerts.watch import Watch
-from cabin_monitor.core.pulse import is_about_pulse, pulse_bpm, pulse_problem
+from cabin_monitor.core.pulse import is_about_pulse, pulse_problem
 from cabin_monitor.core.samples import (
     DRIVER,
     CameraHealth,
     CameraObservation,
+    Estimate,
     FaceObservation,
+    Kind,
     SeatState,
     Status,
     Switch,
@@ -19,7 +23,7 @@ from cabin_monitor.core.samples import (
     Vitals,
 )
 from cabin_monitor.core.seats import SeatSensors
-from cabin_monitor.core.stamps import SECOND, nanoseconds
+from cabin_monitor.core.stamps import SECOND
 
 _CAMERA_PROBLEMS = {
     CameraHealth.DARK: "shows nothing: too dark, or the lens is covered",
@@ -39,7 +43,10 @@ class SeatMonitor:
         self.book = AlertBook(sensors.seat)
         limits = policy.degraded
         self._driver = DriverRules(policy, self.book) if sensors.seat == DRIVER else None
-        self._pulse = PulseRule(policy.pulse, nanoseconds(limits.pulse_s), self.book)
+        self._pulse = PulseRule(policy, sensors.revisit_s, self.book)
+        self._breathing = BreathingRule(policy, self.book)
+        self._policy = policy
+        self._estimates: dict[Kind, EstimateRule] = {}
         self._last_frame: int | None = None
         self._occupancy: tuple[int, Switch] | None = None
         self._face_in_view = False
@@ -77,17 +84,23 @@ class SeatMonitor:
             if face.seat == self.sensors.seat:
                 self._watches[_FACE].report(stamp, self._face_problem(stamp, face), self.book)
                 self._face_in_view = face.visibility is Visibility.TRACKED
+                self._pulse.observe_face(stamp, face)
                 if self._driver and not self._is_empty(stamp):
                     self._driver.observe_face(stamp, face)
         self._last_frame = stamp
 
     def observe_vitals(self, vitals: Vitals) -> None:
-        if not is_about_pulse(vitals):
-            return
-        problem = pulse_problem(vitals, self.sensors.seat)
-        self._watches[_WEARABLE].report(vitals.stamp, problem, self.book)
-        if not problem:
-            self._pulse.observe(vitals.stamp, pulse_bpm(vitals))
+        self._breathing.observe(vitals)
+        if is_about_pulse(vitals):
+            problem = pulse_problem(vitals, self.sensors.seat)
+            self._watches[_WEARABLE].report(vitals.stamp, problem, self.book)
+            self._pulse.observe_vitals(vitals, usable=not problem)
+
+    def observe_estimate(self, estimate: Estimate) -> None:
+        kind = estimate.kind
+        if kind not in self._estimates:
+            self._estimates[kind] = EstimateRule(kind, getattr(self._policy, kind), self.book)
+        self._estimates[kind].observe(estimate)
 
     def observe_vehicle(self, vehicle: VehicleState) -> None:
         for signals in vehicle.seats:
@@ -100,6 +113,9 @@ class SeatMonitor:
 
     def tick(self, now: int) -> None:
         self._pulse.tick(now)
+        self._breathing.tick(now)
+        for rule in self._estimates.values():
+            rule.tick(now)
         if self._driver:
             self._driver.tick(now)
         empty = self._is_empty(now)

@@ -8,12 +8,15 @@ from cabin_monitor.core.samples import (
     Acknowledgement,
     CabinState,
     CameraObservation,
+    Estimate,
     Sample,
     VehicleState,
     Vitals,
 )
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.stage import Stage
+
+Input = CameraObservation | Vitals | VehicleState | Estimate | Acknowledgement
 
 
 class AlertStage(Stage):
@@ -23,9 +26,7 @@ class AlertStage(Stage):
         self._monitors = [SeatMonitor(sensors, policy) for sensors in seats]
         self._now = 0
 
-    def receive(
-        self, source: str, sample: CameraObservation | Vitals | VehicleState | Acknowledgement
-    ) -> Iterable[Sample]:
+    def receive(self, source: str, sample: Input) -> Iterable[Sample]:
         for monitor in self._monitors:
             if isinstance(sample, CameraObservation):
                 if sample.camera == monitor.sensors.camera:
@@ -35,7 +36,11 @@ class AlertStage(Stage):
                     monitor.observe_vitals(sample)
             elif isinstance(sample, VehicleState):
                 monitor.observe_vehicle(sample)
-            elif sample.seat == monitor.sensors.seat:
+            elif sample.seat != monitor.sensors.seat:
+                continue
+            elif isinstance(sample, Estimate):
+                monitor.observe_estimate(sample)
+            else:
                 monitor.book.acknowledge(sample.stamp, sample.kind)
         changes = self._changes()
         return [*changes, self._state(sample.stamp)] if changes else ()

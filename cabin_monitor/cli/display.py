@@ -1,6 +1,7 @@
 """What the commands print. Markup is off, so users' text stays text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,22 @@ def progress_bar() -> Progress:
     )
     errors = Console(stderr=True)
     return Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+
+
+@contextmanager
+def stepwise_progress() -> Iterator[Callable[[str, float], None]]:
+    """Takes a step's title and how far it is, from 0 to 1. A log gets a line per step."""
+    with progress_bar() as bar:
+        task, current = bar.add_task("Starting", total=1), ""
+
+        def show(title: str, done: float) -> None:
+            nonlocal current
+            if bar.disable and title != current:
+                bar.console.print(title, markup=False, highlight=False)
+            current = title
+            bar.update(task, description=title, completed=done)
+
+        yield show
 
 
 def show_results(summary: Mapping[str, Any], out: Path) -> None:

@@ -27,7 +27,8 @@ def run(
     """Run the live ROS 2 graph until Ctrl-C, with a table of the seats."""
     from cabin_monitor.cli.seat_view import SeatView
     from cabin_monitor.core.samples import Alert, CabinState, Sample
-    from cabin_monitor.graph.table import PERCEPTION, recorded_topics, stages
+    from cabin_monitor.graph.specs import PERCEPTION
+    from cabin_monitor.graph.table import recorded_topics, stages
     from cabin_monitor.replay.bag_reader import Bag
     from cabin_monitor.replay.playback import played_topics
     from cabin_monitor.replay.provenance import model_hashes, rig_of
@@ -48,10 +49,11 @@ def run(
 
     if settings.cameras:
         fetch_models()
+    hashes = model_hashes(settings)
     for spec in stages(settings).values():
         if spec.process != PERCEPTION:
             spec.build()  # A wrong DBC is an error here, not a child that dies again and again.
-    results = out and Results(out, settings, start, model_hashes(settings), [])
+    results = out and Results(out, settings, start, hashes, [])
     topics = [t for t in recorded_topics(settings) if results or t.kind in {Alert, CabinState}]
     try:
         with SeatView(start, length) as view:

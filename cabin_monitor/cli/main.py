@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cabin_monitor.cli import in_vehicle, inspect, live, models, replay, simulate
+from cabin_monitor.cli import in_vehicle, inspect, live, models, replay, simulate, training
 from cabin_monitor.core.errors import InputError, exit_on_bad_input
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     live.run,
     replay.replay,
     inspect.inspect,
+    training.label,
     in_vehicle.doctor,
     in_vehicle.calibrate,
     in_vehicle.scan,
@@ -27,6 +28,7 @@ for command in (
     simulate.simulate,
 ):
     app.command()(command)
+app.add_typer(training.train, name="train")
 
 
 def main() -> None:

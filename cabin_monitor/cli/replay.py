@@ -29,6 +29,9 @@ def replay(
         list[str] | None, Option(metavar="SEAT=FILE", help="Heart-rate or RR CSV.")
     ] = None,
     driver_side: Annotated[Side | None, Option(help="Where the wheel is; left by default.")] = None,
+    bundle: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="Model bundle, in place of the rig's.")
+    ] = None,
 ) -> None:
     """Run the graph on a recorded drive, without ROS."""
     from cabin_monitor.replay import offline
@@ -37,8 +40,9 @@ def replay(
 
     require_free(out)
     side = driver_side and driver_side.value
+    by_seat = _by_seat(vitals or [])
     files = DriveFiles(
-        recording, rig, policy, can, vehicle, dbc, can_channel, _by_seat(vitals or []), side
+        recording, rig, policy, can, vehicle, dbc, can_channel, by_seat, side, bundle or ()
     )
     drive = open_drive(files)
     if any(camera.topic in drive.supplied for camera in drive.rig.cameras.values()):

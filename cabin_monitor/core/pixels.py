@@ -7,3 +7,4 @@ from numpy.typing import NDArray
 # BGR or grey, eight bits. OpenCV's stubs promise no element type, so neither can this.
 Pixels = NDArray[Any]
 Points = NDArray[Any]
+Array = NDArray[Any]

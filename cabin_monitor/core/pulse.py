@@ -1,9 +1,10 @@
-"""What a wearable's packet says about the pulse."""
+"""What a wearable's packet says about the pulse and the breath."""
 
 from cabin_monitor.core.samples import Contact, Vitals
 
 # Outside these, a reading is the sensor's doing: lost beats, a gap, or a zero for "no reading".
 _PLAUSIBLE_BPM = (15, 300)
+_PLAUSIBLE_BREATHS = (1, 90)
 
 
 def pulse_bpm(vitals: Vitals) -> float:
@@ -34,3 +35,15 @@ def pulse_problem(vitals: Vitals, seat: str) -> str:
     if not _PLAUSIBLE_BPM[0] <= pulse_bpm(vitals) <= _PLAUSIBLE_BPM[1]:
         return "the wearable gives no plausible pulse"
     return ""
+
+
+def is_worn_in(vitals: Vitals, seat: str) -> bool:
+    return vitals.seat in {"", seat} and vitals.contact is not Contact.NO
+
+
+def measured_breathing(vitals: Vitals, seat: str) -> float | None:
+    """Breaths a minute, unless they are implausible or only derived from the heartbeat."""
+    rate = vitals.breaths_per_minute
+    if not rate or vitals.breathing_derived or not is_worn_in(vitals, seat):
+        return None
+    return rate if _PLAUSIBLE_BREATHS[0] <= rate <= _PLAUSIBLE_BREATHS[1] else None

@@ -11,6 +11,7 @@ from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
 
 DRIVER = "driver"
+UNKNOWN = "unknown"  # The label of an estimate that has no answer.
 
 
 class Sample(Protocol):
@@ -85,6 +86,9 @@ class Kind(StrEnum):
     YAWN = "yawn"
     PULSE_LOW = "pulse_low"
     PULSE_HIGH = "pulse_high"
+    IRREGULAR_RHYTHM = "irregular_rhythm"
+    BREATHING = "breathing"
+    ABNORMAL = "abnormal"
     DEGRADED = "degraded"
 
 
@@ -251,6 +255,8 @@ class Modality:
 class SeatWindow:
     seat: str
     modalities: tuple[Modality, ...]
+    channels: tuple[str, ...] = ()
+    values: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -258,6 +264,44 @@ class CabinWindow:
     stamp: int
     length_s: float
     seats: tuple[SeatWindow, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Embedding:
+    modality: str
+    values: tuple[float, ...]
+    reconstructed: bool
+    uncertainty: float
+
+
+@dataclass(frozen=True, slots=True)
+class SeatFeatures:
+    stamp: int
+    seat: str
+    embeddings: tuple[Embedding, ...]
+    problem: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Contribution:
+    modality: str
+    share: float
+    reconstructed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    stamp: int
+    seat: str
+    kind: Kind
+    label: str
+    cause: str
+    classes: tuple[str, ...] = ()
+    probabilities: tuple[float, ...] = ()
+    concern: float | None = None
+    threshold: float | None = None
+    highest_level: Level = Level.CRITICAL
+    contributions: tuple[Contribution, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
-"""The synchronizer's stage: which evidence each seat has had lately."""
+"""The synchronizer's stage: which evidence each seat has had lately, and its signals."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from operator import sub
 
 from pydantic import Field
 
@@ -22,6 +22,7 @@ from cabin_monitor.core.settings import Settings
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds, seconds
 from cabin_monitor.core.synchronizer import DeadlineSynchronizer, Slot
+from cabin_monitor.estimators.channels import SeatChannels
 
 # How long one sample speaks for its modality.
 VALID_S = {"face": 1.0, "eyes": 1.0, "pulse": 8.0, "vehicle": 1.0}
@@ -65,8 +66,11 @@ class WindowStage(Stage):
         self._inputs = {key: index for index, key in enumerate(keys)}
         max_ages = [nanoseconds(VALID_S[name]) for _, name in keys]
         self._synchronizer = DeadlineSynchronizer(max_ages, self._length)
+        self._channels = {sensors.seat: SeatChannels(sensors) for sensors in seats}
 
     def receive(self, source: str, sample: Evidence) -> Iterable[Sample]:
+        for channels in self._channels.values():
+            channels.add(source, sample)
         for seat, name, value in usable_evidence(self._seats, source, sample):
             if (index := self._inputs.get((seat, name))) is not None:
                 self._synchronizer.add(index, sample.stamp, value)
@@ -77,9 +81,14 @@ class WindowStage(Stage):
         for (seat, name), slot in zip(self._inputs, self._synchronizer.tick(now), strict=True):
             age_s = None if slot.age is None else seconds(slot.age)
             found[seat].append(Modality(name, slot.present, age_s, self._coverage(name, slot, now)))
-        seats = tuple(SeatWindow(seat, tuple(modalities)) for seat, modalities in found.items())
+        seats = tuple(
+            SeatWindow(seat, tuple(modalities), *self._channels[seat].take(now))
+            for seat, modalities in found.items()
+        )
         return (CabinWindow(now, seconds(self._length), seats),)
 
     def _coverage(self, name: str, slot: Slot, now: int) -> float:
         valid = nanoseconds(VALID_S[name])
-        return sum(min(b - a, valid) for a, b in pairwise((*slot.stamps, now))) / self._length
+        steps = map(sub, (*slot.stamps[1:], now), slot.stamps)
+        covered: int = sum([min(valid, step) for step in steps])
+        return covered / self._length

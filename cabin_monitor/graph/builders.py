@@ -6,8 +6,10 @@ Each imports late, so that a process loads only what its own nodes need.
 import math
 
 from cabin_monitor.core.device import Device
+from cabin_monitor.core.samples import Kind
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
+from cabin_monitor.graph.bundles import open_bundles
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.sensors.pan.drive import PanDrive
 from cabin_monitor.sensors.pan.servos import JointServo, SimulatedServo
@@ -41,6 +43,24 @@ def annotation_stage(name: str) -> Stage:
     from cabin_monitor.viewing.annotations import AnnotationStage
 
     return AnnotationStage(name)
+
+
+def rhythm_stage(rig: Rig) -> Stage:
+    from cabin_monitor.estimators.rhythm import RhythmStage
+
+    return RhythmStage(rig.seats_by_wearable())
+
+
+def reconstruction_stage(rig: Rig, seat: str) -> Stage:
+    from cabin_monitor.estimators.abnormal import ReconstructionStage
+
+    return ReconstructionStage(seat, open_bundles(rig, Kind.ABNORMAL)[seat], rig.abnormal.hop_s)
+
+
+def classifier_stage(rig: Rig, seat: str) -> Stage:
+    from cabin_monitor.estimators.abnormal import ClassifierStage
+
+    return ClassifierStage(open_bundles(rig, Kind.ABNORMAL)[seat])
 
 
 def vehicle_stage(settings: VehicleSettings) -> Stage:

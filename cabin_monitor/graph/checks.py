@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CanFrame
+from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.sensors.vehicle_profile import BusSettings, VehicleSettings
 from cabin_monitor.vision.models import missing_models, model_folder
@@ -26,6 +27,11 @@ def check_installation(rig: Rig) -> Iterator[Finding]:
             "models",
             missing and f"{missing} missing from {model_folder()}; run 'cabin-monitor models'",
         )
+    try:
+        if fingerprints(rig):
+            yield Finding("bundles", "")
+    except InputError as error:
+        yield Finding("bundles", str(error))
     opencvs = sorted(
         {d.name for d in importlib.metadata.distributions() if (d.name or "").startswith("opencv-")}
     )

@@ -11,9 +11,10 @@ from pydantic import Field, field_validator, model_validator
 from cabin_monitor.alerts.policy import Policy, default_policy
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
-from cabin_monitor.core.samples import DRIVER
+from cabin_monitor.core.samples import DRIVER, Kind
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.settings import Settings, read_yaml, validated
+from cabin_monitor.estimators.settings import EstimatorSettings
 from cabin_monitor.estimators.windows import WindowSettings
 from cabin_monitor.graph import topics
 from cabin_monitor.privacy.settings import MaskSettings
@@ -24,6 +25,7 @@ from cabin_monitor.viewing.scene import ViewerSettings
 from cabin_monitor.vision.settings import CameraSettings, FaceSettings
 
 CAR_SEATS = (DRIVER, "front_passenger", "rear_left", "rear_middle", "rear_right")
+LEARNED = (Kind.ABNORMAL,)  # Each has a bundle, and a key of the rig.
 
 
 class Camera(CameraSettings):
@@ -82,6 +84,7 @@ class Rig(Settings):
     face: FaceSettings = FaceSettings()
     masks: MaskSettings = MaskSettings()
     windows: WindowSettings = WindowSettings()
+    abnormal: EstimatorSettings = EstimatorSettings()
     lateness: Lateness = Lateness()
     recorder: RecorderSettings | None = None
     viewers: ViewerSettings = ViewerSettings()
@@ -95,6 +98,9 @@ class Rig(Settings):
 
     def wearable_topic(self, seat: str) -> str:
         return self.wearables[seat].topic or topics.vitals(seat)
+
+    def seats_by_wearable(self) -> dict[str, str]:
+        return {self.wearable_topic(seat): seat for seat in self.wearables}
 
     def seat_sensors(self) -> list[SeatSensors]:
         camera_of = {seat: camera for camera in self.cameras for seat in self.seats_of(camera)}
@@ -144,6 +150,7 @@ class Rig(Settings):
             if seat != DRIVER and seat.strip().lower() == DRIVER:
                 raise ValueError(f"seat '{seat}' would get no driver rules; write '{DRIVER}'")
         named = [*self.wearables, *(s for c in self.cameras.values() for s in c.seats or ())]
+        named += [seat for kind in LEARNED for seat in getattr(self, kind).seats]
         if unknown := [seat for seat in named if seat not in self.seats]:
             raise ValueError(f"'{unknown[0]}' is none of the seats: {', '.join(self.seats)}")
         _unique(map(topics.token, self.seats), "two seats are named")
@@ -178,6 +185,13 @@ def load_rig(name: str | Path) -> Rig:
         for holder in (vehicle, vehicle.get("profile")):
             _anchor(holder, "dbc", folder)
     _anchor(content.get("recorder"), "folder", folder)
+    for estimator in (content.get(kind) for kind in LEARNED):
+        if isinstance(estimator, dict):
+            seats = estimator.get("seats")
+            named = [(seats, seat) for seat in seats] if isinstance(seats, dict) else []
+            for holder, key in [(estimator, "bundle"), *named]:
+                if holder.get(key) != "shipped":
+                    _anchor(holder, key, folder)
     return validated(Rig, content, path)
 
 

@@ -11,6 +11,7 @@ from cabin_monitor.core.settings import Settings
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
 
+PERCEPTION, ESTIMATORS, ALERTS = "perception", "estimators", "alerts"  # the processes
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 

@@ -9,10 +9,14 @@ from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.estimators import breathing
 from cabin_monitor.estimators.windows import WindowStage
 from cabin_monitor.graph import builders, topics
+from cabin_monitor.graph.estimates import WINDOWS, estimate_nodes
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import (
+    ALERTS,
     COMPRESSED_IMAGE,
+    ESTIMATORS,
     IMAGE,
+    PERCEPTION,
     DeviceSpec,
     Mode,
     NodeSpec,
@@ -25,7 +29,6 @@ from cabin_monitor.sensors.pan.servos import JointCommand, JointState
 from cabin_monitor.sensors.pan.settings import PanSettings
 from cabin_monitor.sensors.vehicle_profile import VehicleSettings
 
-PERCEPTION, ESTIMATORS, ALERTS = "perception", "estimators", "alerts"
 _HOP_S = 0.05  # from one node to the next
 
 
@@ -62,6 +65,7 @@ def recorded_topics(rig: Rig) -> list[Topic]:
     """What may leave the car. A camera's own topic is never among them."""
     ports = [t for spec in _monitoring(rig, Mode.LIVE) for t in (*spec.inputs, *spec.outputs)]
     raw = {samples.Frame, samples.ScannedFrame, samples.CanFrame, JointState, JointCommand}
+    raw.add(samples.SeatFeatures)  # Bulky, and worked out again on replay.
     return list({topic.name: topic for topic in ports if topic.kind not in raw}.values())
 
 
@@ -98,15 +102,19 @@ def _monitoring(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
         process=ESTIMATORS,
         settings=rig.windows,
         inputs=evidence,
-        outputs=(Topic.of(topics.WINDOWS, samples.CabinWindow),),
+        outputs=(WINDOWS,),
         build=partial(WindowStage, seats, rig.windows),
         tick_period=SECOND,
     )
+    learned = list(estimate_nodes(rig, _vitals_topics(rig)))
+    yield from learned
+    estimates = (t for spec in learned for t in spec.outputs if t.kind is samples.Estimate)
+    acknowledgements = Topic.of(topics.ACKNOWLEDGEMENTS, samples.Acknowledgement, _HOP_S)
     yield StageSpec(
         name="alerts",
         process=ALERTS,
         settings=rig.policy,
-        inputs=(*evidence, Topic.of(topics.ACKNOWLEDGEMENTS, samples.Acknowledgement, _HOP_S)),
+        inputs=(*evidence, *estimates, acknowledgements),
         outputs=(Topic.of(topics.ALERTS, samples.Alert), state_topic(rig)),
         build=partial(AlertStage, seats, rig.policy),
         tick_period=SECOND,
@@ -220,8 +228,6 @@ def _wearable_nodes(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
             settings=rig.lateness,
             inputs=vitals,
             outputs=(Topic.of(topics.BREATHING, samples.Vitals),),
-            build=partial(
-                breathing.BreathingStage, {rig.wearable_topic(s): s for s in rig.wearables}
-            ),
+            build=partial(breathing.BreathingStage, rig.seats_by_wearable()),
             tick_period=breathing.PERIOD,
         )

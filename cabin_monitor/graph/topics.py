@@ -8,6 +8,7 @@ WINDOWS = "/cabin/windows"
 VEHICLE = "/cabin/vehicle"
 DRIVE = "/cabin/drive"
 BREATHING = "/cabin/breathing"
+RHYTHM = "/cabin/rhythm"
 ACKNOWLEDGEMENTS = "/cabin/acknowledgements"
 ACKNOWLEDGE = "/cabin/acknowledge"  # a service
 MARKERS = "/cabin/markers"
@@ -36,6 +37,14 @@ def scanned(camera: str) -> str:
 
 def vitals(seat: str) -> str:
     return f"/cabin/seats/{token(seat)}/vitals"
+
+
+def features(seat: str) -> str:
+    return f"/cabin/seats/{token(seat)}/features"
+
+
+def abnormal(seat: str) -> str:
+    return f"/cabin/seats/{token(seat)}/abnormal"
 
 
 def annotated(camera: str) -> str:

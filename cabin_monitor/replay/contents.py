@@ -9,8 +9,8 @@ from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.pulse import pulse_bpm, pulse_problem
 from cabin_monitor.core.stamps import seconds
 from cabin_monitor.replay.bag_reader import Bag, is_bag
+from cabin_monitor.sensors.table import is_table
 
-_TABLES = {".csv", ".tsv", ".txt"}
 _CAN_LOGS = {".log", ".asc", ".blf", ".trc", ".mf4"}
 
 
@@ -22,7 +22,7 @@ def describe(path: Path) -> dict[str, Any]:
         return _bag(path)
     if suffix in _CAN_LOGS:
         return _can_log(path)
-    return _vitals(path) if suffix in _TABLES else _video(path)
+    return _vitals(path) if is_table(path) else _video(path)
 
 
 class _Tally:

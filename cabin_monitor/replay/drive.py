@@ -1,7 +1,7 @@
 """Works out, from the files that a user names, the rig and the samples of one drive."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,26 @@ from typing import Any
 from cabin_monitor.core import samples
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.settings import validated
+from cabin_monitor.estimators.bundle import Bundle
 from cabin_monitor.graph import topics
-from cabin_monitor.graph.rig import CAR_SEATS, Camera, Rig, load_policy, load_profile, load_rig
+from cabin_monitor.graph.bundles import folders
+from cabin_monitor.graph.rig import (
+    CAR_SEATS,
+    LEARNED,
+    Camera,
+    Rig,
+    load_policy,
+    load_profile,
+    load_rig,
+)
 from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Topic, message_type_of
-from cabin_monitor.graph.table import sensor_topics
+from cabin_monitor.graph.table import recorded_topics, sensor_topics
 from cabin_monitor.replay import sources
 from cabin_monitor.replay.bag_reader import Bag, is_bag
 from cabin_monitor.replay.codec import CAN_TYPES
 from cabin_monitor.replay.playback import observed_topics, require_topics
-from cabin_monitor.replay.provenance import model_hashes, read_info
+from cabin_monitor.replay.provenance import estimator_hashes, model_hashes, read_info
+from cabin_monitor.sensors.table import is_table
 
 _VIDEO_TOPIC = "/cabin/cameras/cabin/image_raw"
 
@@ -35,6 +46,7 @@ class DriveFiles:
     can_channel: str | None = None
     vitals: Mapping[str, Path] = field(default_factory=dict)
     driver_side: str | None = None
+    bundles: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -71,9 +83,9 @@ def open_drive(files: DriveFiles) -> Drive:
         topic = rig.wearable_topic(seat)
         found[topic] = sources.vitals_source(path, seat, topic)
     streams = list(found.values())
-    supplied = set(found)
+    supplied, kept = set(found), _kept_estimates(rig) if info and not files.rig else []
     if bag:
-        wanted = _recorded(rig, bag, files) if info else sensor_topics(rig)
+        wanted = [*_recorded(rig, bag, files), *kept] if info else sensor_topics(rig)
         wanted = [topic for topic in wanted if topic.name not in found]
         if not info:
             require_topics(bag, wanted)
@@ -82,11 +94,27 @@ def open_drive(files: DriveFiles) -> Drive:
     notes = [
         *(info.notes if info else _assumptions(rig)),
         *(bag.notes if bag else ()),
+        *(["A bundle of its rig is not here, so its recorded estimates stand."] if kept else ()),
         *sources.align(streams),
     ]
-    return Drive(
-        rig, streams, supplied, info.model_hashes if info else model_hashes(rig), notes, bag
-    )
+    hashes = info.model_hashes if info else model_hashes(rig)
+    if info and not kept:
+        hashes = (*(one for one in hashes if "/" not in one), *estimator_hashes(rig))
+    return Drive(rig, streams, supplied, hashes, list(dict.fromkeys(notes)), bag)
+
+
+def open_path(path: Path, rig: str | None = None) -> Drive:
+    """A drive that is one file or folder: a bag, a video, or the driver's vitals."""
+    if is_table(path):
+        return open_drive(DriveFiles(rig=rig, vitals={samples.DRIVER: path}))
+    return open_drive(DriveFiles(path, rig))
+
+
+def _kept_estimates(rig: Rig) -> list[Topic]:
+    """A recording replays on a machine that lacks the bundles it was made with."""
+    if all(path.is_dir() for kind in LEARNED for path in folders(rig, kind).values()):
+        return []
+    return [topic for topic in recorded_topics(rig) if topic.kind is samples.Estimate]
 
 
 def _only_camera(rig: Rig) -> Camera:
@@ -119,6 +147,9 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
         content["driver_side"] = files.driver_side
     if files.policy:
         content["policy"] = load_policy(files.policy)
+    for folder in files.bundles:
+        kind = Bundle(folder).card.kind
+        content[kind] = content.get(kind, {}) | {"bundle": folder.absolute(), "seats": {}}
     for seat in files.vitals:
         content["wearables"].setdefault(seat, {})
     if files.vehicle or files.dbc or files.can:

@@ -7,6 +7,7 @@ from cabin_monitor.core.samples import (
     Alert,
     CabinState,
     CameraObservation,
+    Estimate,
     MaskedImage,
     Sample,
     Status,
@@ -64,16 +65,11 @@ class History:
             self._add_alert(sample)
         elif isinstance(sample, CabinState):
             self._add_state(offset, sample)
-        for seat in self.seats.values():
-            if isinstance(sample, Vitals) and seat.sensors.wearable == topic:
-                seat.add_vitals(offset, sample)
-            elif isinstance(sample, Vitals) and (topic, sample.seat) == (
-                topics.BREATHING,
-                seat.sensors.seat,
-            ):
-                seat.add_breathing(offset, sample)
-            elif isinstance(sample, VehicleState) and seat.sensors.vehicle:
-                seat.add_vehicle(offset, sample)
+        elif isinstance(sample, Estimate):
+            if sample.seat in self.seats:
+                self.seats[sample.seat].add_estimate(offset, sample)
+        elif isinstance(sample, Vitals | VehicleState):
+            self._add_reading(topic, offset, sample)
 
     def close(self) -> None:
         for seat in self.seats.values():
@@ -85,6 +81,18 @@ class History:
         """Its start and end, from the start of the drive."""
         alert = episode.alert
         return alert.start - self.start, (self.end if alert.active else alert.stamp) - self.start
+
+    def _add_reading(self, topic: str, offset: int, sample: Vitals | VehicleState) -> None:
+        for seat in self.seats.values():
+            if isinstance(sample, Vitals) and seat.sensors.wearable == topic:
+                seat.add_vitals(offset, sample)
+            elif isinstance(sample, Vitals) and (topic, sample.seat) == (
+                topics.BREATHING,
+                seat.sensors.seat,
+            ):
+                seat.add_breathing(offset, sample)
+            elif isinstance(sample, VehicleState) and seat.sensors.vehicle:
+                seat.add_vehicle(offset, sample)
 
     def _add_observation(self, offset: int, sample: CameraObservation) -> None:
         self.frames[sample.camera][sample.health] += 1

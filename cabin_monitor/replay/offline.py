@@ -1,22 +1,35 @@
 """Replays one drive into a folder of results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CameraHealth
-from cabin_monitor.graph.table import stages
+from cabin_monitor.graph.table import recorded_topics, stages
 from cabin_monitor.replay.drive import Drive
 from cabin_monitor.replay.results import Results
 from cabin_monitor.replay.scheduler import Scheduler
-from cabin_monitor.replay.sources import merged
+from cabin_monitor.replay.sources import Stream, merged
 
 
-def scheduler_for(drive: Drive) -> Scheduler:
-    """Of the stages whose outputs the drive's files do not hold already."""
-    table = stages(drive.rig).values()
-    return Scheduler([s for s in table if not any(t.name in drive.supplied for t in s.outputs)])
+def scheduler_for(drive: Drive, wanted: Collection[str] | None = None) -> Scheduler:
+    """Of the stages whose outputs the files do not hold, and that lead to a `wanted` topic."""
+    table = [
+        spec
+        for spec in stages(drive.rig).values()
+        if not any(topic.name in drive.supplied for topic in spec.outputs)
+    ]
+    needed = set(wanted or (topic.name for topic in recorded_topics(drive.rig)))
+    for _ in table:  # Often enough for any chain, and for the loop through a pan camera.
+        useful = [spec for spec in table if any(topic.name in needed for topic in spec.outputs)]
+        needed |= {topic.name for spec in useful for topic in spec.inputs}
+    return Scheduler(useful)
+
+
+def samples_on(drive: Drive, wanted: Collection[str]) -> Stream:
+    stream = scheduler_for(drive, wanted).run(merged(drive.sources), drive.start)
+    return ((topic, sample) for topic, sample in stream if topic in wanted)
 
 
 def replay(

@@ -15,7 +15,11 @@ _INTERCHANGEABLE = {samples.Frame: (IMAGE, COMPRESSED_IMAGE), samples.CanFrame: 
 
 def observed_topics(rig: Rig) -> list[Topic]:
     """Of our own recordings: their pixels are masked, so the graph starts from the observations."""
-    return [topic for topic in recorded_topics(rig) if topic.name not in _WORKED_OUT_AGAIN]
+    return [
+        topic
+        for topic in recorded_topics(rig)
+        if topic.name not in _WORKED_OUT_AGAIN and topic.kind is not samples.Estimate
+    ]
 
 
 def played_topics(bag: Bag, rig: Rig) -> list[Topic]:

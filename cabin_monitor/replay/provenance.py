@@ -1,6 +1,5 @@
 """The message that says how a recording was made."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,9 @@ from cabin_monitor import __version__
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import DriveInfo
 from cabin_monitor.core.settings import validated
+from cabin_monitor.estimators.bundle import RHYTHM, digest
 from cabin_monitor.graph import topics
+from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.rig import Rig, load_rig
 from cabin_monitor.replay.bag_reader import Bag, is_bag
 from cabin_monitor.replay.codec import DamagedMessageError
@@ -20,10 +21,16 @@ FORMAT_VERSION = 1
 
 
 def model_hashes(rig: Rig) -> tuple[str, ...]:
-    if not rig.cameras:
-        return ()
-    ours = f"apertures.onnx:{hashlib.sha256(APERTURES.read_bytes()).hexdigest()}"
-    return (*(f"{model.file_name}:{model.sha256}" for model in MODELS), ours)
+    """Also refuses a bundle that is damaged or does not fit the rig."""
+    faces = [f"{model.file_name}:{model.sha256}" for model in MODELS]
+    faces.append(f"apertures.onnx:{digest(APERTURES.read_bytes())}")
+    return (*(faces if rig.cameras else ()), *estimator_hashes(rig))
+
+
+def estimator_hashes(rig: Rig) -> list[str]:
+    """Their names hold a slash, and those of the models that read pixels do not."""
+    rhythm = [f"rhythm/model.onnx:{digest(RHYTHM.read_bytes())}"] if rig.wearables else []
+    return [*rhythm, *fingerprints(rig)]
 
 
 def drive_info(rig: Rig, start: int, hashes: Sequence[str], notes: Sequence[str]) -> DriveInfo:

@@ -6,6 +6,7 @@ from cabin_monitor.alerts.spell import Spell
 from cabin_monitor.core.pulse import is_about_pulse, pulse_bpm, pulse_problem
 from cabin_monitor.core.samples import (
     DRIVER,
+    Estimate,
     Eyes,
     FaceObservation,
     VehicleState,
@@ -66,6 +67,9 @@ class SeatHistory:
             offset,
             vitals.breaths_per_minute,
         )
+
+    def add_estimate(self, offset: int, estimate: Estimate) -> None:
+        self._plot(estimate.kind, offset, estimate.concern)
 
     def add_vehicle(self, offset: int, vehicle: VehicleState) -> None:
         speed = vehicle.speed_mps

@@ -13,6 +13,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
+from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.plan import confine_network, processes
 from cabin_monitor.graph.viewers import FOXGLOVE, VIEWERS
 from cabin_monitor.replay.bag_reader import Bag
@@ -44,6 +45,7 @@ class Launch:
         confine_network(self._rig, self._environment)
 
     def monitoring(self) -> list[Node]:
+        fingerprints(self._rig)  # Refuses a wrong bundle before anything starts.
         return [self._host(name) for name in processes(self._rig)]
 
     def playback(self) -> list[Node]:

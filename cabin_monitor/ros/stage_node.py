@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from cabin_monitor.core.samples import Frame, Sample
+from cabin_monitor.core.samples import Acknowledgement, Estimate, Frame, Sample, SeatFeatures
 from cabin_monitor.core.stamps import seconds
-from cabin_monitor.graph import topics
 from cabin_monitor.graph.specs import StageSpec, Topic
 from cabin_monitor.ros.graph_node import GraphNode, Surroundings
 from cabin_monitor.ros.health import OK, WARN, Health
@@ -14,7 +13,7 @@ from cabin_monitor.ros.worker import Worker
 
 _FRAMES_WAITING = 2
 _JUMP_SHOWN_FOR_REPORTS = 6
-_NOW_AND_THEN = {topics.ACKNOWLEDGEMENTS}
+_NOW_AND_THEN = {Acknowledgement, Estimate, SeatFeatures}
 
 
 class StageNode(GraphNode):
@@ -47,7 +46,7 @@ class StageNode(GraphNode):
             level, message = (WARN, "the clock jumped") if jumps > self._jumps[0] else (OK, "ok")
             yield Health("clock", level, message, {"jumps": jumps})
         for topic in self.spec.inputs:
-            if topic.name not in _NOW_AND_THEN:
+            if topic.kind not in _NOW_AND_THEN:
                 name = topic.name
                 losses = {
                     "skipped": self._worker.skipped if self._worker and topic.kind is Frame else 0,

@@ -20,6 +20,10 @@ _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 T = TypeVar("T")
 
 
+def is_table(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in {".csv", ".tsv", ".txt"}
+
+
 def column_key(title: str) -> str:
     """'Heart Rate [BPM]' and 'heartRate_bpm' both give 'heartratebpm'."""
     return re.sub(r"[\W_]+", "", title.lower())

@@ -32,7 +32,7 @@ def read_times(column: Column) -> list[int | None]:
     if _NUMBER.fullmatch(example):
         return _from_numbers(column)
     if _CLOCK.fullmatch(example):
-        return _across_midnight(column.parse(_clock_time))
+        return _across_midnight(column.parse(clock_time))
     return column.parse(_date)
 
 
@@ -57,9 +57,9 @@ def _unix_unit(value: float) -> int | None:
     return next((unit for unit in units if 1e9 <= value * unit / SECOND < 4e9), None)
 
 
-def _clock_time(cell: str) -> int:
+def clock_time(cell: str) -> int:
     if not (match := _CLOCK.fullmatch(cell)):
-        raise ValueError("is not a time of day like the rows before it")
+        raise ValueError("is not a time such as 01:23:45")
     if match[1] is None and (match[4] or not re.search("[.,]", match[3])):
         raise ValueError("could be minutes and seconds or hours and minutes; write HH:MM:SS")
     hours = int(match[1] or 0)

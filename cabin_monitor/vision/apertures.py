@@ -4,16 +4,13 @@ Landmark models put the eyelids on the rim of a pair of glasses, and always find
 behind sunglasses. This network reads the pixels, and also says when it cannot see.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 
+from cabin_monitor.core.onnx import open_model
 from cabin_monitor.core.pixels import Pixels, Points
 from cabin_monitor.vision.models import APERTURES
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import.
-import onnxruntime
 
 PATCH_SIDE = 48
 # The side of a patch, in eye widths and in mouth widths.
@@ -41,11 +38,7 @@ def standardize(patches: Pixels) -> Points:
 
 class ApertureNetwork:
     def __init__(self) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            APERTURES, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_model(APERTURES)
 
     def measure(self, eye: Pixels, other_eye: Pixels, mouth: Pixels) -> list[Aperture]:
         patches = standardize(np.stack([eye, other_eye, mouth]))

@@ -8,6 +8,9 @@ string KIND_UNRESPONSIVE="unresponsive"
 string KIND_YAWN="yawn"
 string KIND_PULSE_LOW="pulse_low"
 string KIND_PULSE_HIGH="pulse_high"
+string KIND_IRREGULAR_RHYTHM="irregular_rhythm"
+string KIND_BREATHING="breathing"
+string KIND_ABNORMAL="abnormal"
 string KIND_DEGRADED="degraded"
 
 uint8 LEVEL_NOTICE=1
@@ -18,7 +21,7 @@ std_msgs/Header header         # stamp: of the evidence or the deadline behind t
 string seat
 string kind
 uint8 level
-string source                  # "eyes", "gaze", "mouth", "pulse"; for "degraded", what is missing
+string source                  # "eyes", "gaze", "mouth", "pulse" or the kind; for "degraded", what is missing
 builtin_interfaces/Time start  # when the alert was raised
 string cause                   # in words
 bool active                    # false: the alert ended at header.stamp

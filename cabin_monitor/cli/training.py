@@ -1,0 +1,124 @@
+"""cabin-monitor label and cabin-monitor train"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.table import Table
+from rich.text import Text
+from typer import Argument, Option
+
+from cabin_monitor.cli.display import console, stepwise_progress
+from cabin_monitor.core.errors import InputError
+
+if TYPE_CHECKING:
+    from cabin_monitor.estimators.bundle import Card
+
+Drives = Annotated[
+    list[Path], Argument(metavar="DRIVES...", help="Bags, recordings, videos or a driver's vitals.")
+]
+RigName = Annotated[str | None, Option(help="Rig file, for drives that are not our recordings.")]
+LabelsFile = Annotated[Path, Option(help="CSV of drive, seat, start_s, end_s, label, person.")]
+Out = Annotated[Path | None, Option(help="Folder for the bundle; out/KIND by default.")]
+WindowLength = Annotated[int, Option(min=6, max=600, help="Seconds that a window spans.")]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change one of the method's settings."),
+]
+Folds = Annotated[int, Option(min=2, max=100)]
+Seed = Annotated[int, Option(min=0, max=1_000_000)]
+Simulated = Annotated[
+    bool, Option("--simulated", help="The drives are from a simulator: raise notices at most.")
+]
+
+train = typer.Typer(help="Train a model bundle on labelled drives.", rich_markup_mode=None)
+
+
+def label(
+    drives: Drives,
+    out: Annotated[Path, Option(help="The CSV to write.")] = Path("to_label.csv"),
+    labels: Annotated[Path | None, Option(help="Labels so far; they are copied to --out.")] = None,
+    bundle: Annotated[Path | None, Option(help="Favour what this bundle is unsure of.")] = None,
+    count: Annotated[int, Option(min=1, max=1000, help="How many intervals to propose.")] = 20,
+    rig: RigName = None,
+) -> None:
+    """Propose the intervals most worth labelling."""
+    from cabin_monitor.training.labelling import write_proposals
+
+    with stepwise_progress() as progress:
+        proposed = write_proposals(drives, rig, labels, bundle, count, out, progress)
+    console.print(f"Wrote {proposed} intervals to {out}; fill in label and person.", soft_wrap=True)
+
+
+@train.command()
+def abnormal(
+    drives: Drives,
+    labels: LabelsFile,
+    out: Out = None,
+    rig: RigName = None,
+    person: Annotated[str | None, Option(help="Adapt a bundle to this person.")] = None,
+    bundle: Annotated[
+        Path | None, Option(help="The bundle to adapt; the shipped one by default.")
+    ] = None,
+    method: Annotated[
+        str, Option(help="default, ic3m, flexmatch, fixmatch or supervised.")
+    ] = "default",
+    window_s: WindowLength = 30,
+    changes: Changes = None,
+    folds: Folds = 5,
+    seed: Seed = 0,
+    simulated: Simulated = False,
+) -> None:
+    """Any label but 'normal' is an abnormal state. Run it again to resume."""
+    if bundle and not person:
+        raise InputError("--bundle names the bundle to adapt, so it needs --person")
+    out = out or Path("out", "abnormal")
+    with training_progress() as progress:
+        from cabin_monitor.training import abnormal as trainer
+
+        request = trainer.Request(
+            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
+        )
+        if person:
+            card = trainer.adapt(request, person, bundle, progress)
+        else:
+            card = trainer.train(request, method, progress)
+    show_card(card, out)
+
+
+@contextmanager
+def training_progress() -> Iterator[Callable[[str, float], None]]:
+    try:
+        with stepwise_progress() as progress:
+            yield progress
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"training needs {error.name}: in a clone, pip install '.[train]'"
+        ) from error
+
+
+def settings_in(changes: list[str] | None) -> dict[str, Any]:
+    if wrong := [change for change in changes or () if "=" not in change]:
+        raise InputError(f"--set takes KEY=VALUE, not '{wrong[0]}'")
+    return dict(change.split("=", 1) for change in changes or ())
+
+
+def show_card(card: "Card", out: Path) -> None:
+    table = Table("held out", "balanced accuracy", "accuracy", "AUC", box=None, pad_edge=False)
+    for name, scores in {"this bundle": card.scores["held_out"], **card.scores["rivals"]}.items():
+        table.add_row(Text(name), *(f"{score:.3f}" for score in scores.values()))
+    console.print(table)
+    if card.best_within(card.inputs.modalities):
+        console.print(f"It answers on a seat with {card.needs()}.", soft_wrap=True)
+        console.print(
+            f"Wrote {out}; use it with replay --bundle, or name it in a rig.", soft_wrap=True
+        )
+    else:
+        console.print(
+            f"Wrote {out}, but no rig will take it: no set of modalities reached an AUC of "
+            f"{card.least_auc:g} on held-out windows. Label more, or more people.",
+            style="yellow",
+            soft_wrap=True,
+        )

@@ -1,0 +1,1 @@
+"""IC3M: semi-supervised classification that reconstructs missing modalities."""
