@@ -35,7 +35,12 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     package_data={
-        NAME: ["py.typed", "replay/*.jinja", "vision/aperture_model/*", "estimators/bundles/*/*"]
+        NAME: [
+            "py.typed",
+            "replay/pages/*.jinja",
+            "vision/aperture_model/*",
+            "estimators/bundles/*/*",
+        ]
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
@@ -52,11 +57,15 @@ setup(
         "jinja2>=3.1",
         "mcap>=1.6",
         "numpy>=1.26",
+        "onnx>=1.16",  # Rebuilds two downloaded models.
         "onnxruntime>=1.20",
         "opencv-python-headless>=4.11",
+        "pillow>=10.3",
         "pip",  # Downloads the face models.
         "platformdirs>=4",
         "pydantic>=2.9",
+        "pyelftools>=0.30",
+        "pyrage>=1.2",
         "python-can>=4.5",
         "python-dateutil>=2.8",
         "pyyaml>=6",
@@ -66,7 +75,8 @@ setup(
         "typer>=0.35",
     ],
     extras_require={
-        "train": ["matplotlib>=3.8", "onnx", "safetensors", "scikit-learn>=1.4", "torch>=2.4"],
+        "train": ["matplotlib>=3.8", "safetensors", "scikit-learn>=1.4", "torch>=2.4"],
+        "cluster": ["distributed"],
         "dev": [
             "bumble",
             "hypothesis",

@@ -37,7 +37,7 @@ ABLATIONS = {
     "default, with meta-training": {"meta": True},
     "default, zero-filling": {"fill": "zero"},
     "default, mean-filling": {"fill": "mean"},
-    "default, no pretraining": {"pretraining_steps": 0},
+    "default, with pretraining": {"pretraining_steps": 300},
     "default, no modality dropout": {"modality_dropout": 0},
     "default, labels not spread": {"neighbours_s": 0},
     "IC3M, fixed thresholds": PAPER | {"thresholds": "fixed"},

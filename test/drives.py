@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
+from functools import cache
 
 import av
 import cv2
@@ -15,6 +16,9 @@ from cabin_monitor.replay.bag_reader import Bag
 from cabin_monitor.replay.drive import DriveFiles, open_drive
 from cabin_monitor.replay.offline import replay
 from cabin_monitor.simulation.heads import Expression, Looks, draw_head
+from cabin_monitor.vision.detector import FaceDetector
+from cabin_monitor.vision.models import ensure_models
+from cabin_monitor.vision.scanner import Scanner
 
 DEMO_BAG = shipped("rosbags/simulated.mcap")
 COMMAND = [sys.executable, "-m", "cabin_monitor.cli"]
@@ -90,6 +94,16 @@ def write_video(path, *scenes, rate=10, rotation=0):
 
 def pixels_of(jpeg):
     return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+
+
+def faces_in(pixels):
+    """By a search of every tile, which the masks do not get in each frame."""
+    return [found for found in Scanner(_detector()).scan(0, pixels) if found.score > 0.6]
+
+
+@cache
+def _detector():
+    return FaceDetector(ensure_models())
 
 
 def write_rr(path, *stretches):

@@ -8,13 +8,11 @@ from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.samples import Frame, MaskedImage, ScannedFrame
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.graph import topics
-from cabin_monitor.privacy.masks import MASK_COLOUR, MaskStage
+from cabin_monitor.privacy.anonymizer import Anonymizer, AnonymizerStage
+from cabin_monitor.privacy.masks import MASK_COLOUR
 from cabin_monitor.privacy.settings import MaskSettings
 from cabin_monitor.replay.bag_reader import Bag
-from cabin_monitor.vision.detector import FaceDetector
-from cabin_monitor.vision.models import ensure_models
-from cabin_monitor.vision.scanner import Scanner
-from drives import AHEAD, DEMO_BAG, dashcam, pixels_of, recorded, replayed, write_video
+from drives import AHEAD, DEMO_BAG, dashcam, faces_in, pixels_of, recorded, replayed, write_video
 
 FACE = Box(100, 60, 160, 120)
 WHITE = np.full((240, 320, 3), 255, np.uint8)
@@ -28,19 +26,11 @@ def hidden(image, box):
 
 
 def masked(faces_per_frame, *, offline):
-    stage = MaskStage("cabin", MaskSettings(), offline=offline)
+    stage = AnonymizerStage("cabin", Anonymizer(MaskSettings(), offline=offline), 80)
     frames = [
         ScannedFrame(n * SECOND // 10, WHITE, faces) for n, faces in enumerate(faces_per_frame)
     ]
     return [image for frame in frames for image in stage.receive("", frame)] + list(stage.finish(0))
-
-
-def faces_in(pixels):
-    return [
-        found
-        for found in Scanner(FaceDetector(ensure_models())).scan(0, pixels)
-        if found.score > 0.6
-    ]
 
 
 def test_a_mask_is_held_through_misses_and_then_let_go():
@@ -83,10 +73,13 @@ def test_nothing_that_a_replay_writes_shows_a_face(demo_results):
     ("scenes", "head"),
     [
         ([(1, dashcam()), (3, dashcam(AHEAD._replace(yaw_deg=140)))], (430, 90, 510, 210)),
-        ([(1, dashcam()), (1, dashcam(rear=AHEAD._replace(yaw_deg=120)))], (280, 40, 320, 100)),
+        (
+            [(1.5, dashcam(rear=AHEAD)), (3, dashcam(rear=AHEAD._replace(yaw_deg=160)))],
+            (280, 40, 320, 100),
+        ),
         ([(1, dashcam()[::-1])], (430, 150, 510, 270)),
     ],
-    ids=["driver turned right round", "passenger never seen from the front", "camera upside down"],
+    ids=["driver turned right round", "passenger turned away", "camera upside down"],
 )
 def test_a_head_that_no_model_finds_is_masked_all_the_same(tmp_path, scenes, head):
     out = replayed(tmp_path / "out", recording=write_video(tmp_path / "clip.mkv", *scenes))

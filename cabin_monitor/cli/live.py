@@ -3,7 +3,7 @@
 import itertools
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,6 +11,9 @@ from cabin_monitor.cli.display import console, show_results
 from cabin_monitor.cli.models import fetch_models
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
+
+if TYPE_CHECKING:
+    from cabin_monitor.graph.rig import Rig
 
 Foxglove = Annotated[bool, Option("--foxglove", help="Also serve a live view to Foxglove.")]
 Rate = Annotated[float, Option(min=0.01, max=100, help="Playback speed.")]
@@ -27,11 +30,10 @@ def run(
     """Run the live ROS 2 graph until Ctrl-C, with a table of the seats."""
     from cabin_monitor.cli.seat_view import SeatView
     from cabin_monitor.core.samples import Alert, CabinState, Sample
-    from cabin_monitor.graph.specs import PERCEPTION
-    from cabin_monitor.graph.table import recorded_topics, stages
+    from cabin_monitor.graph.table import recorded_topics
     from cabin_monitor.replay.bag_reader import Bag
     from cabin_monitor.replay.playback import played_topics
-    from cabin_monitor.replay.provenance import model_hashes, rig_of
+    from cabin_monitor.replay.provenance import rig_of
     from cabin_monitor.replay.results import Results
 
     settings = rig_of(rig)
@@ -47,12 +49,7 @@ def run(
 
     from cabin_monitor.ros.supervisor import Playback, run_graph
 
-    if settings.cameras:
-        fetch_models()
-    hashes = model_hashes(settings)
-    for spec in stages(settings).values():
-        if spec.process != PERCEPTION:
-            spec.build()  # A wrong DBC is an error here, not a child that dies again and again.
+    hashes = _get_ready(settings)
     results = out and Results(out, settings, start, hashes, [])
     topics = [t for t in recorded_topics(settings) if results or t.kind in {Alert, CabinState}]
     try:
@@ -73,6 +70,24 @@ def run(
     finally:
         if results and out:
             show_results(results.finish(play.name if play else "Live drive", []), out)
+
+
+def _get_ready(settings: "Rig") -> tuple[str, ...]:
+    """Returns the models' hashes."""
+    from cabin_monitor.graph.specs import PERCEPTION
+    from cabin_monitor.graph.table import stages
+    from cabin_monitor.replay.provenance import model_hashes
+
+    if settings.cameras:
+        fetch_models(identity=settings.escrow is not None)
+        if settings.masks.surrogates:
+            from cabin_monitor.graph.anonymizers import prepare
+
+            prepare(settings.masks, None)
+    for spec in stages(settings).values():
+        if spec.process != PERCEPTION:
+            spec.build()  # A wrong DBC is an error here, not a child that dies again and again.
+    return model_hashes(settings)
 
 
 def demo(

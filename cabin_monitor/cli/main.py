@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from cabin_monitor.cli import in_vehicle, inspect, live, models, replay, simulate, training
+from cabin_monitor.cli import (
+    anonymize,
+    escrow,
+    in_vehicle,
+    inspect,
+    live,
+    models,
+    replay,
+    simulate,
+    training,
+)
 from cabin_monitor.core.errors import InputError, exit_on_bad_input
 
 app = typer.Typer(
@@ -19,16 +29,20 @@ for command in (
     live.demo,
     live.run,
     replay.replay,
+    anonymize.anonymize,
     inspect.inspect,
     training.label,
     in_vehicle.doctor,
     in_vehicle.calibrate,
     in_vehicle.scan,
+    escrow.keygen,
+    escrow.reidentify,
     models.models,
     simulate.simulate,
 ):
     app.command()(command)
 app.add_typer(training.train, name="train")
+app.add_typer(escrow.escrow, name="escrow")
 
 
 def main() -> None:

@@ -8,19 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.table import Table
 from rich.text import Text
-from typer import Argument, Option
+from typer import Option
 
 from cabin_monitor.cli.display import console, stepwise_progress
+from cabin_monitor.cli.options import Drives, LabelsFile, RigName
 from cabin_monitor.core.errors import InputError
 
 if TYPE_CHECKING:
     from cabin_monitor.estimators.bundle import Card
 
-Drives = Annotated[
-    list[Path], Argument(metavar="DRIVES...", help="Bags, recordings, videos or a driver's vitals.")
-]
-RigName = Annotated[str | None, Option(help="Rig file, for drives that are not our recordings.")]
-LabelsFile = Annotated[Path, Option(help="CSV of drive, seat, start_s, end_s, label, person.")]
 Out = Annotated[Path | None, Option(help="Folder for the bundle; out/KIND by default.")]
 WindowLength = Annotated[int, Option(min=6, max=600, help="Seconds that a window spans.")]
 Changes = Annotated[

@@ -9,13 +9,17 @@ class InputError(Exception):
     """Something the user gave is missing or wrong; the message names the cause in one line."""
 
 
+def one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).split())
+
+
 @contextmanager
 def exit_on_bad_input() -> Iterator[None]:
     """Ends the program with one line, and no traceback, on what a user can put right."""
     try:
         yield
     except (InputError, OSError) as error:
-        named_file = isinstance(error, OSError) and error.filename and error.strerror
-        cause = f"{error.filename}: {error.strerror}" if named_file else str(error)  # type: ignore[union-attr]
-        print("error:", *cause.split(), file=sys.stderr)
+        print("error:", one_line(error), file=sys.stderr)
         sys.exit(2)

@@ -43,6 +43,10 @@ class Box(NamedTuple):
     def encloses(self, other: "Box") -> bool:
         return self.contains(other.left, other.top) and self.contains(other.right, other.bottom)
 
+    def is_like(self, other: "Box") -> bool:
+        """Whether the two could frame the same head."""
+        return self.overlap(other) > 0.5 and 0.5 < self.size / other.size < 2
+
     def overlap(self, other: "Box") -> float:
         """The shared area as a fraction of the smaller box."""
         width = min(self.right, other.right) - max(self.left, other.left)

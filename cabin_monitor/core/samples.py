@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum
 from typing import Protocol
 
 from cabin_monitor.core.geometry import Box
-from cabin_monitor.core.pixels import Pixels
+from cabin_monitor.core.pixels import Pixels, Points
 
 DRIVER = "driver"
 UNKNOWN = "unknown"  # The label of an estimate that has no answer.
@@ -116,6 +116,21 @@ class Frame:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Head:
+    """A followed face, for swapping and escrow. It identifies, so it never leaves its process."""
+
+    person: str  # the seat, where there are seats
+    box: Box
+    points: Points
+    yaw_deg: float  # to the image's right
+    pitch_deg: float
+    roll_deg: float
+    eyes: float | None = None  # 0 shut, 1 as open as usual; None if they cannot be seen
+    iris: float = 0.0
+    mouth: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class ScannedFrame:
     """A frame and where its faces are, in pixels. Never leaves its process."""
 
@@ -123,6 +138,8 @@ class ScannedFrame:
     pixels: Pixels
     faces: tuple[Box, ...] | None  # None: nobody could look.
     unwatched: tuple[Box, ...] = ()  # Where a face that was not found could be.
+    heads: tuple[Head, ...] = ()
+    doubt: float = 0.0  # How near something unmasked came to counting as a face, from 0 to 1.
 
 
 @dataclass(frozen=True, slots=True)

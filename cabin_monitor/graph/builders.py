@@ -3,14 +3,18 @@
 Each imports late, so that a process loads only what its own nodes need.
 """
 
+import logging
 import math
+from contextlib import suppress
 
 from cabin_monitor.core.device import Device
+from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Kind
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
 from cabin_monitor.graph.bundles import open_bundles
 from cabin_monitor.graph.rig import Rig
+from cabin_monitor.graph.specs import Mode
 from cabin_monitor.sensors.pan.drive import PanDrive
 from cabin_monitor.sensors.pan.servos import JointServo, SimulatedServo
 from cabin_monitor.sensors.pan.settings import PanSettings
@@ -33,10 +37,22 @@ def face_stage(rig: Rig, name: str) -> Stage:
     )
 
 
-def mask_stage(rig: Rig, name: str, *, offline: bool) -> Stage:
-    from cabin_monitor.privacy.masks import MaskStage
+def anonymizer_stage(rig: Rig, name: str, mode: Mode) -> Stage:
+    from cabin_monitor.graph.anonymizers import make_anonymizer
+    from cabin_monitor.privacy.anonymizer import Anonymizer, AnonymizerStage
+    from cabin_monitor.privacy.vault import Vault
 
-    return MaskStage(name, rig.masks, offline=offline)
+    escrow = rig.escrow if mode is Mode.LIVE else None  # A replay puts nobody on record.
+    if escrow:
+        with suppress(OSError, InputError):  # No folder yet, or a bad disk, which sealing reports.
+            vault = Vault(escrow.folder)
+            vault.erase(list(vault.expired(escrow.retention_days)), "retention")
+    try:
+        anonymizer = make_anonymizer(name, rig.masks, escrow, offline=mode is Mode.OFFLINE)
+    except InputError as error:  # No surrogates or no identity model: monitoring goes on.
+        logging.getLogger(__name__).error("%s; faces are masked, and not in escrow", error)
+        anonymizer = Anonymizer(rig.masks, offline=mode is Mode.OFFLINE)
+    return AnonymizerStage(name, anonymizer, rig.masks.jpeg_quality)
 
 
 def annotation_stage(name: str) -> Stage:

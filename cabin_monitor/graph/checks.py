@@ -12,7 +12,7 @@ from cabin_monitor.core.samples import CanFrame
 from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.sensors.vehicle_profile import BusSettings, VehicleSettings
-from cabin_monitor.vision.models import missing_models, model_folder
+from cabin_monitor.vision.models import IDENTITY, MODELS, missing_models, model_folder
 
 
 class Finding(NamedTuple):
@@ -22,10 +22,12 @@ class Finding(NamedTuple):
 
 def check_installation(rig: Rig) -> Iterator[Finding]:
     if rig.cameras:
-        missing = ", ".join(model.file_name for model in missing_models(model_folder()))
+        wanted, option = ((*MODELS, IDENTITY), " --escrow") if rig.escrow else (MODELS, "")
+        missing = ", ".join(model.file_name for model in missing_models(model_folder(), wanted))
         yield Finding(
             "models",
-            missing and f"{missing} missing from {model_folder()}; run 'cabin-monitor models'",
+            missing
+            and f"{missing} missing from {model_folder()}; run 'cabin-monitor models{option}'",
         )
     try:
         if fingerprints(rig):

@@ -17,7 +17,7 @@ from cabin_monitor.core.settings import Settings, read_yaml, validated
 from cabin_monitor.estimators.settings import EstimatorSettings
 from cabin_monitor.estimators.windows import WindowSettings
 from cabin_monitor.graph import topics
-from cabin_monitor.privacy.settings import MaskSettings
+from cabin_monitor.privacy.settings import EscrowSettings, MaskSettings
 from cabin_monitor.sensors.pan.settings import PanSettings
 from cabin_monitor.sensors.settings import CaptureSettings, WearableSettings
 from cabin_monitor.sensors.vehicle_profile import VehicleProfile, VehicleSettings
@@ -83,6 +83,7 @@ class Rig(Settings):
     policy: Policy = Field(default_factory=default_policy)
     face: FaceSettings = FaceSettings()
     masks: MaskSettings = MaskSettings()
+    escrow: EscrowSettings | None = None
     windows: WindowSettings = WindowSettings()
     abnormal: EstimatorSettings = EstimatorSettings()
     lateness: Lateness = Lateness()
@@ -184,7 +185,8 @@ def load_rig(name: str | Path) -> Rig:
             vehicle["profile"] = load_profile(vehicle["profile"], folder)
         for holder in (vehicle, vehicle.get("profile")):
             _anchor(holder, "dbc", folder)
-    _anchor(content.get("recorder"), "folder", folder)
+    for section, key in (("recorder", "folder"), ("escrow", "folder"), ("masks", "surrogates")):
+        _anchor(content.get(section), key, folder)
     for estimator in (content.get(kind) for kind in LEARNED):
         if isinstance(estimator, dict):
             seats = estimator.get("seats")

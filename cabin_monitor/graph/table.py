@@ -148,7 +148,7 @@ def _camera_nodes(rig: Rig, name: str, mode: Mode) -> Iterator[NodeSpec]:
         settings=rig.masks,
         inputs=(scanned,),
         outputs=(Topic.of(topics.masked(name), samples.MaskedImage),),
-        build=partial(builders.mask_stage, rig, name, offline=mode is Mode.OFFLINE),
+        build=partial(builders.anonymizer_stage, rig, name, mode),
     )
 
 

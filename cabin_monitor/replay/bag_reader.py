@@ -20,7 +20,7 @@ from cabin_monitor.replay.salvage import is_cut_short, salvage
 
 # A stamp further than this from the time of its recording comes from another clock.
 CLOCK_TOLERANCE = 5 * SECOND
-_SUFFIXES = {".mcap", ".db3"}
+BAG_FILES = {".mcap", ".db3"}
 
 
 class Message(NamedTuple):
@@ -30,7 +30,7 @@ class Message(NamedTuple):
 
 
 def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix in _SUFFIXES
+    return path.is_dir() or path.suffix in BAG_FILES
 
 
 class Bag:
@@ -39,6 +39,7 @@ class Bag:
         self.restamped: Counter[str] = Counter()
         self.notes: list[str] = []
         self.types: dict[str, str] = {}
+        self.connections: dict[str, Connection] = {}
         self._definitions: dict[str, str] = {}
         self._scratch: str | None = None
         self._parts = [self._whole(part) for part in _parts_of(path)]
@@ -48,6 +49,7 @@ class Bag:
                 self.last_recorded = max(self.last_recorded, reader.end_time)
                 for one in connections:
                     self.types[_full_name(one.topic)] = one.msgtype
+                    self.connections[_full_name(one.topic)] = one
                     if (
                         one.msgtype.startswith(OUR_PACKAGE)
                         and one.msgdef.format == MessageDefinitionFormat.MSG
@@ -140,7 +142,7 @@ def _parts_of(path: Path) -> list[Path]:
     """A recorder that loses its power writes no metadata.yaml, and ours never does."""
     if not path.is_dir() or (path / "metadata.yaml").is_file():
         return [path]
-    parts = [part for part in path.iterdir() if part.suffix in _SUFFIXES and part.stat().st_size]
+    parts = [part for part in path.iterdir() if part.suffix in BAG_FILES and part.stat().st_size]
     if not parts:
         raise InputError(f"{path} is not a bag: it has no metadata.yaml, .mcap or .db3 file")
     series = {part.stem.rstrip("0123456789") for part in parts}

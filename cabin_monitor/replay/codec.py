@@ -29,6 +29,7 @@ _SOCKETCAN = {
     "bool is_error\nuint8 len\nuint8[<=64] data",
 }
 CAN_TYPES = (message_type_of(CanFrame), *_SOCKETCAN)
+_DAMAGE = (SerdeError, struct.error, ValueError, IndexError, AssertionError)
 _ABSENT: Any = object()
 
 Convert = Callable[[Any], Any]
@@ -79,7 +80,7 @@ class Codec:
             if kind is not Frame:
                 sample: Sample = self._reader(message_type, kind)(message)
                 return sample
-        except (SerdeError, struct.error, ValueError, IndexError, AssertionError) as error:
+        except _DAMAGE as error:
             if kind is Frame:
                 return Frame(header_stamp(data), None)
             raise DamagedMessageError(str(error)) from error
@@ -87,6 +88,13 @@ class Codec:
 
         decode = images.decode_raw if message_type == IMAGE else images.decode_compressed
         return Frame(header_stamp(data), decode(message))
+
+    def deserialize(self, data: bytes, message_type: str) -> Any:
+        """The message as rosbags has it."""
+        try:
+            return self._deserialize(data, message_type)
+        except _DAMAGE as error:
+            raise DamagedMessageError(str(error)) from error
 
     def _deserialize(self, data: bytes, message_type: str) -> Any:
         # Not deserialize_cdr: it refuses the spare bytes that rclpy leaves after an empty array.

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs no network and no script."""
+"""The report of one drive."""
 
 import base64
 import itertools
@@ -6,11 +6,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import jinja2
-
 from cabin_monitor.core.stamps import SECOND, seconds
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.replay.history import History
+from cabin_monitor.replay.pages import render_page
 from cabin_monitor.replay.seat_history import SeatHistory
 from cabin_monitor.replay.series import Series, Spans
 from cabin_monitor.replay.summary import alert_rows
@@ -54,17 +53,10 @@ _LANES = {
 def render_report(
     title: str, history: History, summary: Mapping[str, Any], rig: Rig, model_hashes: Sequence[str]
 ) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["clock"] = _clock
     duration = max(history.duration, 1)
     thumbnails = [e.thumbnail and base64.b64encode(e.thumbnail).decode() for e in history.episodes]
-    return environment.get_template("report.html.jinja").render(
+    return render_page(
+        "report",
         title=title,
         summary=summary,
         duration_s=seconds(duration),
@@ -119,10 +111,3 @@ def _plot(series: Series, axis: _Axis, duration: int) -> dict[str, Any]:
 def _ticks(duration_s: float) -> range:
     step = next((step for step in _TICK_STEPS_S if duration_s / step <= 12), int(duration_s / 10))
     return range(0, math.ceil(duration_s * 0.97), step)
-
-
-def _clock(time_s: float, decimals: int = 1) -> str:
-    minutes, rest = divmod(round(time_s, decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    within_minute = f"{rest:0{3 + decimals if decimals else 2}.{decimals}f}"
-    return f"{hours}:{minutes:02}:{within_minute}" if hours else f"{minutes}:{within_minute}"

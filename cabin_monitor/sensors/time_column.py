@@ -33,7 +33,7 @@ def read_times(column: Column) -> list[int | None]:
         return _from_numbers(column)
     if _CLOCK.fullmatch(example):
         return _across_midnight(column.parse(clock_time))
-    return column.parse(_date)
+    return column.parse(date_and_time)
 
 
 def _from_numbers(column: Column) -> list[int | None]:
@@ -77,7 +77,7 @@ def _across_midnight(stamps: list[int | None]) -> list[int | None]:
     return stamps
 
 
-def _date(cell: str) -> int:
+def date_and_time(cell: str) -> int:
     if ":" not in cell and "T" not in cell:
         raise ValueError("is not a date with a time of day")
     try:

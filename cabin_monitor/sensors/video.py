@@ -33,7 +33,7 @@ def frame_of(picture: av.VideoFrame | None, stamp: int, converter: VideoReformat
 class VideoFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._open() as container:
+        with self.open() as container:
             if not container.streams.video:
                 raise InputError(f"{path} holds no video")
             stream = container.streams.video[0]
@@ -58,7 +58,7 @@ class VideoFile:
             yield frame_of(picture, stamp, converter)
 
     def _pictures(self) -> Iterator[av.VideoFrame | None]:
-        with self._open() as container:
+        with self.open() as container:
             stream = container.streams.video[0]
             # Slices would switch off the decoder's report of damaged frames.
             stream.codec_context.thread_type = "NONE"
@@ -68,7 +68,7 @@ class VideoFile:
             except av.FFmpegError:
                 yield None  # The file breaks off here.
 
-    def _open(self) -> InputContainer:
+    def open(self) -> InputContainer:
         try:
             # Absolute, so that FFmpeg cannot take a name such as "http:x.mp4" for an address.
             return av.open(self.path.absolute())

@@ -38,7 +38,7 @@ class Eyelids:
         if openness is not None:
             openness = self._smoothed(stamp, openness)
             since = self._closed_since
-            closed = openness < self._closed_below * (1 if since is None else _REOPENS_AT)
+            closed = self.looks_closed(openness)
             eyes = Eyes.CLOSED if closed else Eyes.OPEN
             if since is None and closed:
                 self._closed_since = stamp
@@ -53,6 +53,9 @@ class Eyelids:
             return EyelidState(eyes, openness, blink, None, None)
         per_minute = self._blinks * 60 / seconds(self._observed)
         return EyelidState(eyes, openness, blink, self._closed / self._observed, per_minute)
+
+    def looks_closed(self, openness: float) -> bool:
+        return openness < self._closed_below * (1 if self._closed_since is None else _REOPENS_AT)
 
     def _smoothed(self, stamp: int, openness: float) -> float:
         self._recent.append((stamp, openness))

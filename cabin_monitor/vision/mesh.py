@@ -8,6 +8,7 @@ import numpy as np
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels, Points
+from cabin_monitor.core.samples import Head
 from cabin_monitor.vision.detector import Detection
 from cabin_monitor.vision.models import MESH
 from cabin_monitor.vision.network import Crop, Network
@@ -65,6 +66,14 @@ class MeshFitter:
         box = detection.box
         first = self.fit(image, Crop(*box.centre, box.size * _CROP_MARGIN, detection.roll))
         return max(first, self.fit(image, first.crop), key=lambda mesh: mesh.presence)
+
+    def refit(self, image: Pixels, head: Head) -> Head | None:
+        """The face that is now where the head was, if there is one."""
+        box = head.box
+        mesh = self.fit(
+            image, Crop(*box.centre, box.size * _CROP_MARGIN, math.radians(head.roll_deg))
+        )
+        return Head(head.person, mesh.box, mesh.points, *mesh.pose) if mesh.presence > 0 else None
 
 
 def _pose(points: Points) -> HeadPose:

@@ -3,10 +3,11 @@
 import math
 
 from cabin_monitor.core.geometry import Box
-from cabin_monitor.core.samples import Eyes, FaceObservation, Visibility
+from cabin_monitor.core.samples import Eyes, FaceObservation, Head, Visibility
 from cabin_monitor.core.stamps import SECOND, seconds
 from cabin_monitor.vision.calibration import Calibration
 from cabin_monitor.vision.eyelids import Eyelids
+from cabin_monitor.vision.mesh import Mesh
 from cabin_monitor.vision.reading import Reading
 from cabin_monitor.vision.settings import FaceSettings
 from cabin_monitor.vision.yawns import Yawns
@@ -70,6 +71,15 @@ class Occupant:
             face_width=face.width,
             face_height=face.height,
         )
+
+    def head(self, mesh: Mesh, reading: Reading) -> Head:
+        """For a surrogate to follow. Its eyes are shut or open: their true shape would identify."""
+        eyes = None
+        if reading.eye_gap is not None:
+            openness = self._calibration.openness(reading.eye_gap)
+            eyes = 0.0 if self._eyelids.looks_closed(openness) else min(max(openness, 0.85), 1.1)
+        expression = eyes, reading.iris or 0, reading.mouth_gap or 0
+        return Head(self._seat, mesh.box, mesh.points, *mesh.pose, *expression)
 
     def lost(self, stamp: int, *, unlit: bool) -> FaceObservation:
         lids = self._eyelids.update(stamp, self._step(stamp), None)

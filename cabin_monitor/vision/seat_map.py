@@ -19,14 +19,17 @@ _REAR_HIDDEN_FROM, _SMALLEST_DRIVER = 0.62, 0.07  # Out there, the driver's seat
 _DRIVER_FROM = 0.4  # A camera aimed at the driver has them in the middle.
 
 
-class SeatMap(Protocol):
+class Seating(Protocol):
+    def seat_of(self, face: Box, driver: Box | None) -> str | None: ...
+
+
+class SeatMap(Seating, Protocol):
     neighbours: Sequence[Box]  # Where faces can be that belong to none of its seats.
+    is_drawn: bool  # False: its zones are a guess, too wide to mask.
 
     @property
     def zones(self) -> Mapping[str, Box]:
         """Per seat, where a face would be."""
-
-    def seat_of(self, face: Box, driver: Box | None) -> str | None: ...
 
     def forward(self, seat: str, face: Box) -> tuple[float, float]:
         """The yaw and pitch at which this face is presumed to look ahead."""
@@ -51,7 +54,7 @@ class RegionSeatMap:
     def __init__(
         self, views: Mapping[str, SeatView], turned_deg: float | None, *, others: bool
     ) -> None:
-        self._views, self._turned_deg = views, turned_deg or 0
+        self._views, self._turned_deg, self.is_drawn = views, turned_deg or 0, True
         self.zones = {seat: Box(*view.region) for seat, view in views.items()}
         self.neighbours: Sequence[Box] = _between(list(self.zones.values())) if others else ()
 
@@ -72,6 +75,7 @@ class DashcamSeatMap:
 
     def __init__(self, *, driver_left: bool, mirrored: bool) -> None:
         self.neighbours: Sequence[Box] = ()
+        self.is_drawn = False
         self._driver_on_right = driver_left != mirrored
         self._rear = ["rear_right", "rear_middle", "rear_left"][:: -1 if mirrored else 1]
         near, far = Box(0.55, 0, 1, 0.6), Box(0, 0, 0.22, 0.7)

@@ -11,14 +11,14 @@ from cabin_monitor.vision.detector import Detection, FaceDetector
 from cabin_monitor.vision.mesh import Mesh, MeshFitter
 from cabin_monitor.vision.network import Crop
 from cabin_monitor.vision.scanner import Scanner
-from cabin_monitor.vision.seat_map import SeatMap
+from cabin_monitor.vision.seat_map import Seating
 
 _LIKELY_A_FACE = 0.5  # The detector's score that starts a track.
 _STARTS_AT, _HOLDS_AT, _SURE_AT = 2.0, -2.0, 8.0  # The mesh's presence.
 _UNCONFIRMED_FOR = SECOND // 2
 _SEARCH_WINDOW = 3.5  # face sizes around a lost driver
-_SAME_FACE_OVERLAP = 0.5
 _TAKES_OVER_AT = 1.5  # times the size of the face that has the seat
+_SOUGHT_FOR = SECOND  # A lost driver is sought for good.
 _STRAYS_FOR = 5 * SECOND
 
 
@@ -32,20 +32,22 @@ class Track:
 
 
 class Tracker:
-    def __init__(self, detector: FaceDetector, fitter: MeshFitter, seats: SeatMap) -> None:
+    def __init__(self, detector: FaceDetector, fitter: MeshFitter, seats: Seating) -> None:
         self.tracks: dict[str, Track] = {}
         self._seats = seats
         self._fitter = fitter
         self._scanner = Scanner(detector)
 
-    def update(self, stamp: int, image: Pixels, due: Iterable[str]) -> list[Detection]:
+    def update(
+        self, stamp: int, image: Pixels, due: Iterable[str], hints: Iterable[Detection] = ()
+    ) -> list[Detection]:
         """Refits the `due` seats' faces and looks for new ones. Returns all that may be faces."""
         detections = self._scanner.scan(stamp, image)
         for seat in due:
             if track := self.tracks.get(seat):
                 detections += self._follow(seat, track, stamp, image)
         self._drop_doubles(image)
-        for detection in sorted(detections, key=lambda found: -found.box.size):
+        for detection in (*sorted(detections, key=lambda found: -found.box.size), *hints):
             if detection.score >= _LIKELY_A_FACE and not self._is_followed(detection.box):
                 mesh = self._fitter.fit_detection(image, detection)
                 if mesh.presence >= _STARTS_AT and not self._is_followed(mesh.box):
@@ -57,7 +59,7 @@ class Tracker:
         mesh = self._fitter.fit(image, last.crop) if track.following else None
         if mesh and mesh.presence >= _SURE_AT:
             track.confirmed = stamp
-        elif (seat == DRIVER or track.following) and (
+        elif (seat == DRIVER or track.following or stamp - track.seen < _SOUGHT_FOR) and (
             mesh is None
             or mesh.presence < _HOLDS_AT
             or stamp - track.confirmed > _UNCONFIRMED_FOR / 2
@@ -66,7 +68,7 @@ class Tracker:
             nearby = self._scanner.search(
                 image, Crop(*last.box.centre, last.box.size * _SEARCH_WINDOW)
             )
-            same = next((found for found in nearby if _is_same_head(found.box, last.box)), None)
+            same = next((found for found in nearby if found.box.is_like(last.box)), None)
             if same and same.score >= _LIKELY_A_FACE:
                 track.confirmed = stamp
                 if mesh is None or mesh.presence < _HOLDS_AT:
@@ -86,7 +88,7 @@ class Tracker:
         for seat, track in followed.items():
             for other in followed.values():
                 box, other_box = track.mesh.box, other.mesh.box
-                double = other is not track and other.following and _is_same_head(box, other_box)
+                double = other is not track and other.following and box.is_like(other_box)
                 if double and self._seat_of(track.mesh, image) != seat:
                     track.following = False
 
@@ -106,14 +108,10 @@ class Tracker:
         )
 
     def _is_followed(self, box: Box) -> bool:
-        return any(t.following and _is_same_head(box, t.mesh.box) for t in self.tracks.values())
+        return any(t.following and box.is_like(t.mesh.box) for t in self.tracks.values())
 
 
 def fraction_of(mesh: Mesh, image: Pixels) -> Box:
     """A square of the face's size, which unlike its width survives a turn of the head."""
     height, width = image.shape[:2]
     return Box.around(*mesh.box.centre, mesh.box.size, mesh.box.size).scaled(1 / width, 1 / height)
-
-
-def _is_same_head(one: Box, other: Box) -> bool:
-    return one.overlap(other) > _SAME_FACE_OVERLAP and 0.5 < one.size / other.size < 2

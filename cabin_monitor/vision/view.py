@@ -3,22 +3,23 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
-from cabin_monitor.core.samples import DRIVER, FaceObservation, ScannedFrame, Visibility
+from cabin_monitor.core.samples import DRIVER, FaceObservation, Head, ScannedFrame, Visibility
 from cabin_monitor.core.stamps import SECOND, nanoseconds
 from cabin_monitor.vision.detector import Detection, FaceDetector
 from cabin_monitor.vision.image_health import Light
 from cabin_monitor.vision.mesh import MeshFitter
 from cabin_monitor.vision.occupant import Occupant
 from cabin_monitor.vision.reading import FaceReader
+from cabin_monitor.vision.search import VideoSearch
 from cabin_monitor.vision.seat_map import SeatMap
 from cabin_monitor.vision.settings import FaceSettings
 from cabin_monitor.vision.tracker import Tracker, fraction_of
+from cabin_monitor.vision.yunet import Yunet
 
 _NEW_PERSON_AFTER = 30 * SECOND
 _RATE_TOLERANCE = 0.8  # A 30 Hz camera's jitter must not halve a 30 Hz rate.
-_LOST_HEAD_ROAMS = 1.5
+_LOST_HEAD_ROAMS = 2
 
 
 class Models:
@@ -26,7 +27,7 @@ class Models:
 
     def __init__(self, folder: Path) -> None:
         self.detector, self.fitter = FaceDetector(folder), MeshFitter(folder)
-        self.reader = FaceReader(folder)
+        self.reader, self.yunet = FaceReader(folder), Yunet(folder)
 
 
 class View:
@@ -52,7 +53,8 @@ class View:
             for seat in seats.zones
         }
         self._tracker = Tracker(models.detector, models.fitter, seats)
-        self._reader = models.reader
+        self._reader, self._search = models.reader, VideoSearch(models.yunet)
+        self._heads: dict[str, Head] = {}
         self._measured: dict[str, int] = {}
         self._occupants: dict[str, Occupant] = {}
         self._lost_since: dict[str, int] = {}
@@ -88,22 +90,29 @@ class View:
                 seat, self._map.forward(seat, face), self._settings, mirrored=self._mirrored
             )
             self._occupants[seat] = occupant
-        return occupant.observe(stamp, self._reader.read(image, track.mesh), face)
+        reading = self._reader.read(image, track.mesh)
+        seen = occupant.observe(stamp, reading, face)
+        self._heads[seat] = occupant.head(track.mesh, reading)
+        return seen
 
     def _scanned(self, stamp: int, image: Pixels, detections: Sequence[Detection]) -> ScannedFrame:
         """Every face found, and every place where a face could be hiding."""
         if not self._tracker.tracks:
             # Until it has fitted one face, nothing shows that the detector works on this view.
             return ScannedFrame(stamp, image, None)
-        faces = [detection.box for detection in detections]
-        zones: list[Box] = list(self._map.neighbours)
+        found = self._search.search(stamp, image)
+        faces = [detection.box for detection in (*detections, *found.faces)]
+        zones, lost, heads = list(self._map.neighbours), list(found.lost_heads), []
         for seat, zone in self._map.zones.items():
             track = self._tracker.tracks.get(seat)
+            if track and track.following:
+                faces.append(track.mesh.box)
+                heads += [self._heads[seat]] if seat in self._heads else []
+                continue
             if track:
-                faces.append(track.mesh.box.grown(1 if track.following else _LOST_HEAD_ROAMS))
-            if track is None or not track.following:
+                lost.append(track.mesh.box.grown(_LOST_HEAD_ROAMS))
+            if self._map.is_drawn:
                 zones.append(zone)
         height, width = image.shape[:2]
-        return ScannedFrame(
-            stamp, image, tuple(faces), tuple(z.scaled(width, height) for z in zones)
-        )
+        unwatched = (*lost, *(zone.scaled(width, height) for zone in zones))
+        return ScannedFrame(stamp, image, tuple(faces), unwatched, tuple(heads), found.doubt)

@@ -20,7 +20,7 @@ class Recipe(Settings):
     agreement_weight: float = Field(1, ge=0)  # the lambda of eq. 18
     meta: bool = False
     # Beyond it
-    pretraining_steps: int = Field(300, ge=0)
+    pretraining_steps: int = Field(0, ge=0)
     modality_dropout: float = Field(0.2, ge=0, lt=1)
     neighbours_s: float = Field(0, ge=0)  # An unlabelled window this near a label takes it.
     class_balance: float = Field(0.6, ge=0, le=1)

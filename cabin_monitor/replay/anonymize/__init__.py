@@ -1,0 +1,1 @@
+"""cabin-monitor anonymize: images, videos, bags and folders of them."""
