@@ -53,6 +53,7 @@ setup(
         "bleak>=1.0",
         "cantools>=40",
         "dynamixel-sdk>=3.8",
+        "fitdecode>=0.10",
         "foxglove-sdk>=0.30",
         "jinja2>=3.1",
         "mcap>=1.6",
@@ -75,7 +76,13 @@ setup(
         "typer>=0.35",
     ],
     extras_require={
-        "train": ["matplotlib>=3.8", "safetensors", "scikit-learn>=1.4", "torch>=2.4"],
+        "train": [
+            "huggingface-hub",
+            "matplotlib>=3.8",
+            "safetensors",
+            "scikit-learn>=1.4",
+            "torch>=2.4",
+        ],
         "cluster": ["distributed"],
         "dev": [
             "bumble",

@@ -132,7 +132,7 @@ def proposals(folder: Path, data: sim.Study) -> None:
 def drive_through(driver: Timeline, bundle: Bundle) -> np.ndarray:
     """Through the car's stages, each second: counts for the figures that `in_the_car` prints."""
     stages = ReconstructionStage("driver", bundle, 1), ClassifierStage(bundle)
-    rule = EstimateRule(Kind.ABNORMAL, default_policy().abnormal, book := AlertBook("driver"))
+    rule = EstimateRule(Kind.ABNORMAL, default_policy(), book := AlertBook("driver"))
     raised, answered = np.zeros((2, len(driver.values)), bool)
     names = np.array(driver.names, object)
     for second, row in enumerate(driver.values):

@@ -76,6 +76,15 @@ abnormal:                 # a bundle trained in a simulator raises a notice at m
   sustained: {after_s: 15, level: warning}
   clear_s: 15
 
+stress:
+  sustained: {after_s: 20, level: notice}
+  clear_s: 20
+
+fatigue:                  # the levels high and extreme
+  min_speed_kmh: 50       # Euro NCAP 2026; slowing down does not clear it
+  sustained: {after_s: 20, level: warning}
+  clear_s: 60
+
 degraded:                 # Euro NCAP 2026 asks for a notice within 10 s
   level: notice
   camera_s: 3             # no usable frame for this long

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from cabin_monitor.estimators.features import FeatureSpec
+from cabin_monitor.training.windows import Windows
+
 CALM_S, TROUBLE_S, ROUNDS = 150, 90, 3
 
 
@@ -38,3 +41,17 @@ def study(folder, persons=4, trouble="unwell"):
     drives = [write_wearable(folder / f"day{n}.csv", n) for n in range(persons)]
     rows = [row for n in range(persons) for row in label_rows(f"day{n}", f"p{n}", trouble)]
     return drives, write_labels(folder / "labels.csv", rows)
+
+
+def planted(count, seed, modalities=3, classes=4):
+    """Every modality sees the same hidden state, through its own noise."""
+    random, mixing = np.random.default_rng(seed), np.random.default_rng(0)
+    spec = FeatureSpec(channels={f"m{n}": (f"c{n}",) for n in range(modalities)}, views=("raw",))
+    label = random.integers(classes, size=count)
+    values = mixing.normal(size=(classes, modalities, 7))[label]
+    values = (values + random.normal(0, 0.5, values.shape)).astype(np.float32)
+    rows, names = np.arange(count), tuple(map(str, range(classes)))
+    present = np.ones((count, modalities), bool)
+    return Windows(
+        spec, names, 15, values, values, present, label, (rows % 9).astype(str), rows, rows
+    )

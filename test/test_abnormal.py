@@ -17,6 +17,7 @@ from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.rig import load_rig
 from cabin_monitor.graph.table import stages
 from cabin_monitor.training import abnormal
+from cabin_monitor.training.examples import Request
 from drives import COMMAND, alerts_in, cabin_monitor, recorded, replayed, write_rr
 from signals import label_rows, study, write_labels, write_wearable
 
@@ -61,7 +62,7 @@ def test_training_resumes_shows_progress_and_writes_a_card_and_a_picture(trained
 
 def test_a_stranger_gets_a_warning_for_each_bout_and_none_between(trained, tmp_path):
     out = newcomer(tmp_path, trained[0])
-    alerts = alerts_in(out)
+    alerts = [alert for alert in alerts_in(out) if alert["kind"] != "stress"]
     assert [(a["kind"], a["level"]) for a in alerts] == [("abnormal", "warning")] * 3
     assert all(165 <= float(a["start_s"]) % 240 < 200 and "unwell" in a["cause"] for a in alerts)
     last = estimates(out)[-1]
@@ -106,7 +107,7 @@ def test_the_shipped_bundle_says_unknown_on_a_pulse_alone(tmp_path):
 def test_adapting_the_shipped_bundle_to_one_person_beats_it_on_that_person(tmp_path):
     drive = write_wearable(tmp_path / "zed.csv", 5, pulse_rise=-12)
     labels = write_labels(tmp_path / "labels.csv", label_rows("zed", "Zed", "abnormal"))
-    request = abnormal.Request([drive], labels, tmp_path / "zed", folds=3)
+    request = Request([drive], labels, tmp_path / "zed", folds=3)
     scores = abnormal.adapt(request, "zed", None, lambda *_: None).scores
     assert scores["held_out"]["auc"] > 0.9 > scores["rivals"]["before adapting"]["auc"]
 
@@ -116,7 +117,7 @@ def test_a_bundle_that_learned_nothing_is_refused(tmp_path):
     rows = [row for n in range(3) for row in label_rows(f"d{n}", f"p{n}", rounds=8)]
     labels = write_labels(tmp_path / "labels.csv", rows)
     abnormal.train(
-        abnormal.Request(drives, labels, tmp_path / "b", settings=QUICK), "default", lambda *_: None
+        Request(drives, labels, tmp_path / "b", settings=QUICK), "default", lambda *_: None
     )
     with pytest.raises(InputError, match="needs better training data"):
         newcomer(tmp_path, tmp_path / "b")

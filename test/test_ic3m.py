@@ -12,23 +12,10 @@ from cabin_monitor.training.ic3m.losses import next_thresholds
 from cabin_monitor.training.ic3m.model import Ic3m
 from cabin_monitor.training.ic3m.recipe import METHODS, Recipe
 from cabin_monitor.training.models import Job
-from cabin_monitor.training.windows import UNLABELLED, Windows
+from cabin_monitor.training.windows import UNLABELLED
+from signals import planted
 
 QUICK = {"steps": 120, "pretraining_steps": 20}
-
-
-def planted(count, seed, modalities=3, classes=4):
-    """Every modality sees the same hidden state, through its own noise."""
-    random, mixing = np.random.default_rng(seed), np.random.default_rng(0)
-    spec = FeatureSpec(channels={f"m{n}": (f"c{n}",) for n in range(modalities)}, views=("raw",))
-    label = random.integers(classes, size=count)
-    values = mixing.normal(size=(classes, modalities, 7))[label]
-    values = (values + random.normal(0, 0.5, values.shape)).astype(np.float32)
-    rows, names = np.arange(count), tuple(map(str, range(classes)))
-    present = np.ones((count, modalities), bool)
-    return Windows(
-        spec, names, 15, values, values, present, label, (rows % 9).astype(str), rows, rows
-    )
 
 
 def few_labels(windows):

@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.pulse import pulse_bpm
 from cabin_monitor.core.stamps import seconds
-from cabin_monitor.sensors.vitals_csv import read_vitals
+from cabin_monitor.sensors.wearables import read_export
+
+
+def read_vitals(path, seat):
+    return read_export(path, seat).packets
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """The rule on a learned estimate that stays above its threshold."""
 
 from cabin_monitor.alerts.book import AlertBook
-from cabin_monitor.alerts.policy import EstimatePolicy
+from cabin_monitor.alerts.policy import EstimatePolicy, Policy
+from cabin_monitor.alerts.speed_gate import SpeedGate
 from cabin_monitor.alerts.spell import Spell
 from cabin_monitor.core.samples import Estimate, Kind
 from cabin_monitor.core.stamps import SECOND, nanoseconds
@@ -10,15 +11,17 @@ _LONGEST_HOP = 12 * SECOND
 
 
 class EstimateRule:
-    def __init__(self, kind: Kind, policy: EstimatePolicy, book: AlertBook) -> None:
-        self._kind, self._source, self._policy, self._book = kind, kind.value, policy, book
+    def __init__(self, kind: Kind, policy: Policy, book: AlertBook) -> None:
+        self._policy: EstimatePolicy = getattr(policy, kind)
+        self.gate = SpeedGate(policy.speed, self._policy.min_speed_kmh)
+        self._kind, self._source, self._book = kind, kind.value, book
         self._spell = Spell(_LONGEST_HOP)
         self._peak = 0.0, ""  # The concern and the cause at their highest.
 
     def observe(self, estimate: Estimate) -> None:
         stamp, spell, policy = estimate.stamp, self._spell, self._policy
         alerting = self._source in self._book.active
-        if not alerting and spell.is_stale(stamp):
+        if not alerting and (spell.is_stale(stamp) or not self.gate.is_open(stamp)):
             spell.restart()
         if estimate.concern is None or estimate.threshold is None:
             spell.update(stamp, None)

@@ -107,6 +107,7 @@ class CollapsePolicy(Settings):
 
 
 class EstimatePolicy(Settings):
+    min_speed_kmh: Amount = 0
     sustained: Rung
     clear_s: Duration
 
@@ -131,6 +132,8 @@ class Policy(Settings):
     breathing: RatePolicy
     irregular_rhythm: EstimatePolicy
     abnormal: EstimatePolicy
+    stress: EstimatePolicy
+    fatigue: EstimatePolicy
     degraded: DegradedPolicy
 
     @model_validator(mode="before")

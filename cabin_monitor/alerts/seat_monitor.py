@@ -99,13 +99,15 @@ class SeatMonitor:
     def observe_estimate(self, estimate: Estimate) -> None:
         kind = estimate.kind
         if kind not in self._estimates:
-            self._estimates[kind] = EstimateRule(kind, getattr(self._policy, kind), self.book)
+            self._estimates[kind] = EstimateRule(kind, self._policy, self.book)
         self._estimates[kind].observe(estimate)
 
     def observe_vehicle(self, vehicle: VehicleState) -> None:
         for signals in vehicle.seats:
             if signals.seat == self.sensors.seat:
                 self._occupancy = vehicle.stamp, signals.occupied
+        for rule in self._estimates.values():
+            rule.gate.update(vehicle)
         if self._driver:
             self._driver.observe_vehicle(vehicle)
             if vehicle.speed_mps is not None:

@@ -26,9 +26,10 @@ def replay(
     dbc: Annotated[Path | None, Option(help="DBC file, in place of the profile's.")] = None,
     can_channel: Annotated[str | None, Option(help="The log's channel to read.")] = None,
     vitals: Annotated[
-        list[str] | None, Option(metavar="SEAT=FILE", help="Heart-rate or RR CSV.")
+        list[str] | None, Option(metavar="SEAT=FILE", help="A wearable's export.")
     ] = None,
     driver_side: Annotated[Side | None, Option(help="Where the wheel is; left by default.")] = None,
+    audio: Annotated[Path | None, Option(help="The driver's voice, for a fatigue bundle.")] = None,
     bundle: Annotated[
         list[Path] | None, Option(metavar="DIR", help="Model bundle, in place of the rig's.")
     ] = None,
@@ -42,7 +43,7 @@ def replay(
     side = driver_side and driver_side.value
     by_seat = _by_seat(vitals or [])
     files = DriveFiles(
-        recording, rig, policy, can, vehicle, dbc, can_channel, by_seat, side, bundle or ()
+        recording, rig, policy, can, vehicle, dbc, can_channel, by_seat, side, bundle or (), audio
     )
     drive = open_drive(files)
     if any(camera.topic in drive.supplied for camera in drive.rig.cameras.values()):

@@ -12,11 +12,14 @@ from cabin_monitor.core.errors import InputError
 def simulate(
     folder: Annotated[Path, Argument(help="Gets simulated.mcap and labels.csv.")],
     seed: Annotated[int, Option(help="Chooses the people, their blinks and their pulses.")] = 0,
+    script: Annotated[str, Option(help="demo, or slow for stress and fatigue.")] = "demo",
 ) -> None:
     """Write a simulated drive and its ground truth."""
     from cabin_monitor.replay import simulated
-    from cabin_monitor.simulation.script import DEMO
+    from cabin_monitor.simulation.script import SCRIPTS
 
+    if script not in SCRIPTS:
+        raise InputError(f"--script must be one of {', '.join(SCRIPTS)}")
     bag, labels = folder / "simulated.mcap", folder / "labels.csv"
     for path in (bag, labels):
         if path.exists():
@@ -24,10 +27,12 @@ def simulate(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with progress_bar() as bar:
-            samples = bar.track(simulated.simulated_samples(DEMO, seed), description="Simulating")
+            samples = bar.track(
+                simulated.simulated_samples(SCRIPTS[script], seed), description="Simulating"
+            )
             simulated.write_bag(bag, iter(samples))
     except BaseException:
         bag.unlink(missing_ok=True)
         raise
-    simulated.write_labels(labels, DEMO, seed)
+    simulated.write_labels(labels, SCRIPTS[script], seed)
     console.print(f"Wrote {bag}; replay it with --rig {simulated.RIG}", soft_wrap=True)

@@ -73,14 +73,68 @@ def abnormal(
     out = out or Path("out", "abnormal")
     with training_progress() as progress:
         from cabin_monitor.training import abnormal as trainer
+        from cabin_monitor.training.examples import Request
 
-        request = trainer.Request(
+        request = Request(
             drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
         )
         if person:
             card = trainer.adapt(request, person, bundle, progress)
         else:
             card = trainer.train(request, method, progress)
+    show_card(card, out)
+
+
+@train.command()
+def stress(
+    drives: Drives,
+    labels: LabelsFile,
+    out: Out = None,
+    rig: RigName = None,
+    compare: Annotated[
+        bool, Option("--compare", help="Also score every reduction and fusion.")
+    ] = False,
+    window_s: WindowLength = 30,
+    changes: Changes = None,
+    folds: Folds = 5,
+    seed: Seed = 0,
+    simulated: Simulated = False,
+) -> None:
+    """The labels are low, medium and high, or two of them. Run it again to resume."""
+    out = out or Path("out", "stress")
+    with training_progress() as progress:
+        from cabin_monitor.training.examples import Request
+        from cabin_monitor.training.stress import command
+
+        request = Request(
+            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
+        )
+        card = command.train(request, progress, compare=compare)
+    show_card(card, out)
+
+
+@train.command()
+def fatigue(
+    drives: Drives,
+    labels: LabelsFile,
+    out: Out = None,
+    rig: RigName = None,
+    window_s: WindowLength = 60,
+    changes: Changes = None,
+    folds: Folds = 5,
+    seed: Seed = 0,
+    simulated: Simulated = False,
+) -> None:
+    """From raw videos or bags, labelled 1 (alert) to 5 (extreme). Run it again to resume."""
+    out = out or Path("out", "fatigue")
+    with training_progress() as progress:
+        from cabin_monitor.training.examples import Request
+        from cabin_monitor.training.fatigue import command
+
+        request = Request(
+            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
+        )
+        card = command.train(request, progress)
     show_card(card, out)
 
 

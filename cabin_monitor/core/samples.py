@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum
 from typing import Protocol
 
 from cabin_monitor.core.geometry import Box
-from cabin_monitor.core.pixels import Pixels, Points
+from cabin_monitor.core.pixels import Array, Pixels, Points
 
 DRIVER = "driver"
 UNKNOWN = "unknown"  # The label of an estimate that has no answer.
@@ -89,6 +89,10 @@ class Kind(StrEnum):
     IRREGULAR_RHYTHM = "irregular_rhythm"
     BREATHING = "breathing"
     ABNORMAL = "abnormal"
+    STRESS = "stress"
+    FATIGUE = "fatigue"
+    PHONE = "phone"
+    HANDS_OFF = "hands_off"
     DEGRADED = "degraded"
 
 
@@ -140,6 +144,31 @@ class ScannedFrame:
     unwatched: tuple[Box, ...] = ()  # Where a face that was not found could be.
     heads: tuple[Head, ...] = ()
     doubt: float = 0.0  # How near something unmasked came to counting as a face, from 0 to 1.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ThermalFrame:
+    """One channel, at the camera's own depth. Never leaves its process."""
+
+    stamp: int
+    pixels: Pixels | None
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """One channel of 16-bit samples that end at the stamp. Never recorded."""
+
+    stamp: int
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Glimpse:
+    """A second of one modality, as numbers that could identify. Never leaves its process."""
+
+    stamp: int
+    modality: str
+    values: Array
 
 
 @dataclass(frozen=True, slots=True)

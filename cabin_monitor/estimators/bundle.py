@@ -15,7 +15,8 @@ from cabin_monitor.estimators.features import FeatureSpec
 
 CARD = "card.json"
 SHIPPED = Path(__file__).with_name("bundles")
-RHYTHM = SHIPPED / "rhythm" / "model.onnx"
+MODEL, BACKBONE = "model.onnx", "backbone.onnx"
+RHYTHM, BLINKS = SHIPPED / "rhythm" / MODEL, SHIPPED / "blinks" / MODEL
 LEAST_AUC = 0.7  # Below this, a set of modalities is too little evidence.
 Range = tuple[float, float]
 

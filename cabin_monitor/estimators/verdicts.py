@@ -1,6 +1,9 @@
 """Turns a model's logits into a calibrated estimate that says what drove it."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +24,7 @@ def softmax(logits: Array) -> Array:
     return shares
 
 
+@cache
 def leave_one_out(count: int) -> Array:
     """Which modalities each row keeps: all of them, then all but each in turn."""
     return np.vstack([np.ones(count), 1 - np.eye(count)]).astype(np.float32)
@@ -70,3 +74,11 @@ def estimate(
         Level.NOTICE if card.simulated else Level.CRITICAL,
         contributions,
     )
+
+
+def ask(model: Any, card: Card, stamp: int, seat: str, values: Array, used: Array) -> Estimate:
+    """Of a model that takes `features` and `present`."""
+    present = leave_one_out(len(used)) * used
+    feed = {"features": values[None].repeat(len(present), axis=0), "present": present}
+    measured = list(compress(card.inputs.modalities, used))
+    return estimate(card, stamp, seat, model.run(None, feed)[0], measured)

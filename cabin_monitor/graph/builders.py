@@ -5,20 +5,28 @@ Each imports late, so that a process loads only what its own nodes need.
 
 import logging
 import math
+from collections.abc import Callable
 from contextlib import suppress
 
 from cabin_monitor.core.device import Device
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import Kind
+from cabin_monitor.core.geometry import Box
+from cabin_monitor.core.samples import DRIVER, Kind
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
+from cabin_monitor.estimators.settings import FatigueSettings
 from cabin_monitor.graph.bundles import open_bundles
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import Mode
 from cabin_monitor.sensors.pan.drive import PanDrive
 from cabin_monitor.sensors.pan.servos import JointServo, SimulatedServo
 from cabin_monitor.sensors.pan.settings import PanSettings
-from cabin_monitor.sensors.settings import CaptureSettings, WearableSettings
+from cabin_monitor.sensors.settings import (
+    AudioSettings,
+    CaptureSettings,
+    ThermalSettings,
+    WearableSettings,
+)
 from cabin_monitor.sensors.vehicle_profile import BusSettings, VehicleSettings
 
 
@@ -77,6 +85,42 @@ def classifier_stage(rig: Rig, seat: str) -> Stage:
     from cabin_monitor.estimators.abnormal import ClassifierStage
 
     return ClassifierStage(open_bundles(rig, Kind.ABNORMAL)[seat])
+
+
+def stress_stage(rig: Rig) -> Stage:
+    from cabin_monitor.estimators.stress import StressStage
+
+    return StressStage(open_bundles(rig, Kind.STRESS), rig.stress.hop_s)
+
+
+def fatigue_signs(settings: FatigueSettings) -> Stage:
+    from cabin_monitor.estimators.fatigue.signs import SignsStage
+
+    return SignsStage(settings.baseline_s)
+
+
+def fatigue_fusion(rig: Rig) -> Stage:
+    from cabin_monitor.estimators.fatigue.fusion import FusionStage
+
+    return FusionStage(open_bundles(rig, Kind.FATIGUE)[DRIVER])
+
+
+def glimpses(backbone: Callable[[], bytes], thermal: ThermalSettings | None) -> Stage:
+    from cabin_monitor.vision.embedding import GlimpseStage
+
+    return GlimpseStage(backbone(), Box(*thermal.region) if thermal else None)
+
+
+def pitch(settings: AudioSettings) -> Stage:
+    from cabin_monitor.estimators.fatigue.pitch import PitchStage
+
+    return PitchStage(settings.rate_hz)
+
+
+def microphone(settings: AudioSettings) -> Device:
+    from cabin_monitor.sensors.audio import Microphone
+
+    return Microphone(settings)
 
 
 def vehicle_stage(settings: VehicleSettings) -> Stage:

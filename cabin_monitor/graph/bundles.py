@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import Kind
+from cabin_monitor.core.samples import DRIVER, Kind
 from cabin_monitor.estimators.bundle import SHIPPED, Bundle
 from cabin_monitor.estimators.channels import CHANNELS, modalities_within_reach
 from cabin_monitor.estimators.settings import EstimatorSettings
@@ -21,29 +21,34 @@ def _shipped(kind: Kind) -> Bundle:
     return Bundle(SHIPPED / kind)
 
 
+def _reach(rig: Rig, kind: Kind) -> dict[str, set[str]]:
+    """By seat, the modalities that its sensors can give to such a bundle."""
+    if kind is Kind.FATIGUE:
+        sensors = {"video": rig.camera_of(DRIVER), "thermal": rig.thermal, "voice": rig.audio}
+        return {DRIVER: {name for name, sensor in sensors.items() if sensor}}
+    return {sensors.seat: modalities_within_reach(sensors) for sensors in rig.seat_sensors()}
+
+
 def folders(rig: Rig, kind: Kind) -> dict[str, Path]:
     """By seat. It opens no user's bundle: a recording must replay without one."""
     found = {}
-    for sensors in rig.seat_sensors():
-        choice, reach = (
-            settings_of(rig, kind).choice_for(sensors.seat),
-            modalities_within_reach(sensors),
-        )
+    for seat, reach in _reach(rig, kind).items():
+        choice = settings_of(rig, kind).choice_for(seat)
         if isinstance(choice, Path):
             if reach:
-                found[sensors.seat] = choice
+                found[seat] = choice
         elif choice and reach and _shipped(kind).card.best_within(reach):
-            found[sensors.seat] = SHIPPED / kind
+            found[seat] = SHIPPED / kind
     return found
 
 
 def open_bundles(rig: Rig, kind: Kind) -> dict[str, Bundle]:
     """By seat. A bundle must fit each seat that names it, and some seat if none does."""
     settings, served = settings_of(rig, kind), folders(rig, kind)
-    reach = {sensors.seat: modalities_within_reach(sensors) for sensors in rig.seat_sensors()}
+    reach = _reach(rig, kind)
     demands = [(path, [seat]) for seat, path in settings.seats.items() if isinstance(path, Path)]
     if isinstance(settings.bundle, Path):
-        demands.append((settings.bundle, list(rig.seats)))
+        demands.append((settings.bundle, list(reach)))
     opened = {folder: open_bundle(folder, kind) for folder in {*served.values(), *dict(demands)}}
     for folder, seats in demands:
         card = opened[folder].card
@@ -67,7 +72,7 @@ def open_bundle(folder: Path, kind: Kind) -> Bundle:
     card = bundle.card
     if card.kind is not kind:
         raise InputError(f"{folder} estimates {card.kind}, not {kind}")
-    for modality, names in card.inputs.channels.items():
+    for modality, names in () if kind is Kind.FATIGUE else card.inputs.channels.items():
         if strange := [name for name in names if name not in CHANNELS.get(modality, ())]:
             raise InputError(f"{folder} does not fit the rig: no sensor gives {strange[0]}")
     for name in card.files:

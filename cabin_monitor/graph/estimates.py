@@ -22,9 +22,18 @@ def estimate_nodes(rig: Rig, vitals: tuple[Topic, ...]) -> Iterator[StageSpec]:
             process=ESTIMATORS,
             settings=rig.lateness,
             inputs=vitals,
-            outputs=(_estimates(topics.RHYTHM),),
+            outputs=(estimate_topic(topics.RHYTHM),),
             build=partial(builders.rhythm_stage, rig),
             tick_period=breathing.PERIOD,
+        )
+    if folders(rig, Kind.STRESS):
+        yield StageSpec(
+            name="stress",
+            process=ESTIMATORS,
+            settings=rig.stress,
+            inputs=(WINDOWS,),
+            outputs=(estimate_topic(topics.STRESS),),
+            build=partial(builders.stress_stage, rig),
         )
     for seat in folders(rig, Kind.ABNORMAL):
         features = Topic.of(topics.features(seat), samples.SeatFeatures)
@@ -41,10 +50,10 @@ def estimate_nodes(rig: Rig, vitals: tuple[Topic, ...]) -> Iterator[StageSpec]:
             process=ESTIMATORS,
             settings=rig.abnormal,
             inputs=(features,),
-            outputs=(_estimates(topics.abnormal(seat)),),
+            outputs=(estimate_topic(topics.abnormal(seat)),),
             build=partial(builders.classifier_stage, rig, seat),
         )
 
 
-def _estimates(name: str) -> Topic:
+def estimate_topic(name: str) -> Topic:
     return Topic.of(name, samples.Estimate, _LATENESS_S)

@@ -14,18 +14,23 @@ from cabin_monitor.core.resources import shipped
 from cabin_monitor.core.samples import DRIVER, Kind
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.settings import Settings, read_yaml, validated
-from cabin_monitor.estimators.settings import EstimatorSettings
+from cabin_monitor.estimators.settings import EstimatorSettings, FatigueSettings, StressSettings
 from cabin_monitor.estimators.windows import WindowSettings
 from cabin_monitor.graph import topics
 from cabin_monitor.privacy.settings import EscrowSettings, MaskSettings
 from cabin_monitor.sensors.pan.settings import PanSettings
-from cabin_monitor.sensors.settings import CaptureSettings, WearableSettings
+from cabin_monitor.sensors.settings import (
+    AudioSettings,
+    CaptureSettings,
+    ThermalSettings,
+    WearableSettings,
+)
 from cabin_monitor.sensors.vehicle_profile import VehicleProfile, VehicleSettings
 from cabin_monitor.viewing.scene import ViewerSettings
 from cabin_monitor.vision.settings import CameraSettings, FaceSettings
 
 CAR_SEATS = (DRIVER, "front_passenger", "rear_left", "rear_middle", "rear_right")
-LEARNED = (Kind.ABNORMAL,)  # Each has a bundle, and a key of the rig.
+LEARNED = (Kind.ABNORMAL, Kind.STRESS, Kind.FATIGUE)  # Each has a bundle, and a key of the rig.
 
 
 class Camera(CameraSettings):
@@ -80,12 +85,16 @@ class Rig(Settings):
     cameras: dict[str, Camera] = Field(default_factory=dict)
     wearables: dict[str, WearableSettings] = Field(default_factory=dict)
     vehicle: VehicleSettings | None = None
+    thermal: ThermalSettings | None = None
+    audio: AudioSettings | None = None
     policy: Policy = Field(default_factory=default_policy)
     face: FaceSettings = FaceSettings()
     masks: MaskSettings = MaskSettings()
     escrow: EscrowSettings | None = None
     windows: WindowSettings = WindowSettings()
     abnormal: EstimatorSettings = EstimatorSettings()
+    stress: StressSettings = StressSettings()
+    fatigue: FatigueSettings = FatigueSettings()
     lateness: Lateness = Lateness()
     recorder: RecorderSettings | None = None
     viewers: ViewerSettings = ViewerSettings()
@@ -96,6 +105,9 @@ class Rig(Settings):
     def seats_of(self, camera: str) -> list[str]:
         views = self.cameras[camera].seats
         return [seat for seat in self.seats if seat in (CAR_SEATS if views is None else views)]
+
+    def camera_of(self, seat: str) -> str | None:
+        return next((name for name in self.cameras if seat in self.seats_of(name)), None)
 
     def wearable_topic(self, seat: str) -> str:
         return self.wearables[seat].topic or topics.vitals(seat)
@@ -121,7 +133,7 @@ class Rig(Settings):
         return [
             *(camera.topic for camera in self.cameras.values()),
             *map(self.wearable_topic, self.wearables),
-            *([self.vehicle.topic] if self.vehicle else []),
+            *(sensor.topic for sensor in (self.vehicle, self.thermal, self.audio) if sensor),
         ]
 
     @field_validator("cameras", mode="before")

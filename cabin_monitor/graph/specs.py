@@ -13,6 +13,7 @@ from cabin_monitor.core.stamps import nanoseconds
 
 PERCEPTION, ESTIMATORS, ALERTS = "perception", "estimators", "alerts"  # the processes
 IMAGE = "sensor_msgs/msg/Image"
+AUDIO = "audio_common_msgs/msg/AudioDataStamped"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 
 

@@ -10,6 +10,7 @@ from cabin_monitor.estimators import breathing
 from cabin_monitor.estimators.windows import WindowStage
 from cabin_monitor.graph import builders, topics
 from cabin_monitor.graph.estimates import WINDOWS, estimate_nodes
+from cabin_monitor.graph.fatigue import fatigue_nodes
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import (
     ALERTS,
@@ -65,6 +66,7 @@ def recorded_topics(rig: Rig) -> list[Topic]:
     """What may leave the car. A camera's own topic is never among them."""
     ports = [t for spec in _monitoring(rig, Mode.LIVE) for t in (*spec.inputs, *spec.outputs)]
     raw = {samples.Frame, samples.ScannedFrame, samples.CanFrame, JointState, JointCommand}
+    raw |= {samples.ThermalFrame, samples.Sound, samples.Glimpse}
     raw.add(samples.SeatFeatures)  # Bulky, and worked out again on replay.
     return list({topic.name: topic for topic in ports if topic.kind not in raw}.values())
 
@@ -106,7 +108,7 @@ def _monitoring(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
         build=partial(WindowStage, seats, rig.windows),
         tick_period=SECOND,
     )
-    learned = list(estimate_nodes(rig, _vitals_topics(rig)))
+    learned = [*estimate_nodes(rig, _vitals_topics(rig)), *fatigue_nodes(rig, mode, evidence)]
     yield from learned
     estimates = (t for spec in learned for t in spec.outputs if t.kind is samples.Estimate)
     acknowledgements = Topic.of(topics.ACKNOWLEDGEMENTS, samples.Acknowledgement, _HOP_S)

@@ -15,7 +15,7 @@ from rosbags.rosbag2 import Reader
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.replay.codec import OUR_PACKAGE, Codec, DamagedMessageError, header_stamp
+from cabin_monitor.replay.codec import HEADLESS_TYPES, OUR_PACKAGE, Codec, DamagedMessageError, header_stamp
 from cabin_monitor.replay.salvage import is_cut_short, salvage
 
 # A stamp further than this from the time of its recording comes from another clock.
@@ -90,7 +90,9 @@ class Bag:
         offsets: dict[str, int] = {}
         self.restamped.clear()
         for message in self.messages(topics):
-            stamp, offset = header_stamp(message.data), offsets.get(message.topic, 0)
+            headless = self.types[message.topic] in HEADLESS_TYPES
+            stamp = message.recorded if headless else header_stamp(message.data)
+            offset = offsets.get(message.topic, 0)
             if abs(stamp - message.recorded) <= CLOCK_TOLERANCE:
                 offset = 0
             elif not stamp:

@@ -14,9 +14,9 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from cabin_monitor.core.resources import shipped
-from cabin_monitor.core.samples import CanFrame, Frame, Sample
+from cabin_monitor.core.samples import CanFrame, Frame, Sample, Sound, ThermalFrame
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.graph.specs import IMAGE, message_type_of
+from cabin_monitor.graph.specs import AUDIO, IMAGE, message_type_of
 
 OUR_PACKAGE = "cabin_monitor_msgs"
 _TIME, _HEADER = "builtin_interfaces/msg/Time", "std_msgs/msg/Header"
@@ -30,6 +30,12 @@ _SOCKETCAN = {
 }
 CAN_TYPES = (message_type_of(CanFrame), *_SOCKETCAN)
 _DAMAGE = (SerdeError, struct.error, ValueError, IndexError, AssertionError)
+_AUDIO = {
+    "audio_common_msgs/msg/AudioData": "uint8[] data",
+    AUDIO: "std_msgs/Header header\naudio_common_msgs/AudioData audio",
+}
+AUDIO_TYPES = tuple(_AUDIO)
+HEADLESS_TYPES = {"audio_common_msgs/msg/AudioData"}
 _ABSENT: Any = object()
 
 Convert = Callable[[Any], Any]
@@ -58,7 +64,7 @@ class Codec:
         types: dict[str, Any] = {}
         for path in sorted(shipped("msg/msg").glob("*.msg")):
             types |= get_types_from_msg(path.read_text("utf-8"), f"{OUR_PACKAGE}/msg/{path.stem}")
-        for name, text in {**_SOCKETCAN, **(recorded_definitions or {})}.items():
+        for name, text in {**_SOCKETCAN, **_AUDIO, **(recorded_definitions or {})}.items():
             types |= get_types_from_msg(text, name)
         self.store = get_typestore(Stores.ROS2_JAZZY)
         self.store.register({name: t for name, t in types.items() if name not in self.store.types})
@@ -77,7 +83,9 @@ class Codec:
             message = self._deserialize(data, message_type)
             if message_type in _SOCKETCAN:
                 return _socketcan_frame(header_stamp(data), message)
-            if kind is not Frame:
+            if kind is Sound:
+                return Sound(header_stamp(data), bytes(getattr(message, "audio", message).data))
+            if kind not in {Frame, ThermalFrame}:
                 sample: Sample = self._reader(message_type, kind)(message)
                 return sample
         except _DAMAGE as error:
@@ -86,6 +94,8 @@ class Codec:
             raise DamagedMessageError(str(error)) from error
         from cabin_monitor.sensors import images  # OpenCV, only where there are images.
 
+        if kind is ThermalFrame:
+            return ThermalFrame(header_stamp(data), images.decode_thermal(message))
         decode = images.decode_raw if message_type == IMAGE else images.decode_compressed
         return Frame(header_stamp(data), decode(message))
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.pulse import pulse_bpm, pulse_problem
+from cabin_monitor.core.pulse import is_about_pulse, pulse_bpm, pulse_problem
 from cabin_monitor.core.stamps import seconds
 from cabin_monitor.replay.bag_reader import Bag, is_bag
-from cabin_monitor.sensors.table import is_table
+from cabin_monitor.sensors.wearables import is_export, read_export
 
 _CAN_LOGS = {".log", ".asc", ".blf", ".trc", ".mf4"}
 
@@ -18,11 +18,11 @@ def describe(path: Path) -> dict[str, Any]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if is_export(path):
+        return _vitals(path)
     if is_bag(path):
         return _bag(path)
-    if suffix in _CAN_LOGS:
-        return _can_log(path)
-    return _vitals(path) if is_table(path) else _video(path)
+    return _can_log(path) if suffix in _CAN_LOGS else _video(path)
 
 
 class _Tally:
@@ -74,9 +74,7 @@ def _can_log(path: Path) -> dict[str, Any]:
 
 
 def _vitals(path: Path) -> dict[str, Any]:
-    from cabin_monitor.sensors.vitals_csv import read_vitals
-
-    packets, whole = read_vitals(path, None), _Tally()
+    (packets, messages, signals), whole = read_export(path, None), _Tally()
     for packet in packets:
         whole.add(packet.stamp)
     pulses = [pulse_bpm(packet) for packet in packets if not pulse_problem(packet, packet.seat)]
@@ -84,8 +82,10 @@ def _vitals(path: Path) -> dict[str, Any]:
     return {
         "kind": "vitals",
         **whole.result(),
+        "messages": messages,
+        "signals": {name: {"messages": count} for name, count in signals.items()},
         "rr_intervals": sum(len(packet.rr_ms) for packet in packets),
-        "unusable": len(packets) - len(pulses),
+        "unusable": sum(map(is_about_pulse, packets)) - len(pulses),
         **{f"{name}_bpm": round(of(pulses), 1) for name, of in statistic.items()},  # type: ignore[operator]
     }
 

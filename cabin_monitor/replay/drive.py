@@ -12,6 +12,8 @@ from cabin_monitor.core.settings import validated
 from cabin_monitor.estimators.bundle import Bundle
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.bundles import folders
+from cabin_monitor.graph.estimates import estimate_topic
+from cabin_monitor.graph.fatigue import sound_topic
 from cabin_monitor.graph.rig import (
     CAR_SEATS,
     LEARNED,
@@ -21,14 +23,14 @@ from cabin_monitor.graph.rig import (
     load_profile,
     load_rig,
 )
-from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Topic, message_type_of
+from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Mode, Topic, message_type_of
 from cabin_monitor.graph.table import recorded_topics, sensor_topics
 from cabin_monitor.replay import sources
 from cabin_monitor.replay.bag_reader import Bag, is_bag
 from cabin_monitor.replay.codec import CAN_TYPES
 from cabin_monitor.replay.playback import observed_topics, require_topics
 from cabin_monitor.replay.provenance import estimator_hashes, model_hashes, read_info
-from cabin_monitor.sensors.table import is_table
+from cabin_monitor.sensors.wearables import is_export
 
 _VIDEO_TOPIC = "/cabin/cameras/cabin/image_raw"
 
@@ -47,6 +49,7 @@ class DriveFiles:
     vitals: Mapping[str, Path] = field(default_factory=dict)
     driver_side: str | None = None
     bundles: Sequence[Path] = ()
+    audio: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -64,28 +67,20 @@ class Drive:
 
 
 def open_drive(files: DriveFiles) -> Drive:
-    for path in (files.recording, files.can, files.dbc, *files.vitals.values()):
+    for path in (files.recording, files.can, files.dbc, files.audio, *files.vitals.values()):
         if path and not path.exists():
             raise InputError(f"{path}: no such file or folder")
-    if not (files.recording or files.can or files.vitals):
+    if not (files.recording or files.can or files.vitals or files.audio):
         raise InputError("nothing to replay: name a bag or a video, or give --can or --vitals")
     bag = Bag(files.recording) if files.recording and is_bag(files.recording) else None
     info = read_info(bag) if bag else None
     rig = _rig(files, bag, info)
 
-    found: dict[str, sources.Source] = {}
-    if files.recording and not bag:
-        camera = _only_camera(rig)
-        found[camera.topic] = sources.video_source(files.recording, camera.topic)
-    if files.can and rig.vehicle:
-        found[rig.vehicle.topic] = sources.can_source(files.can, rig.vehicle, files.can_channel)
-    for seat, path in files.vitals.items():
-        topic = rig.wearable_topic(seat)
-        found[topic] = sources.vitals_source(path, seat, topic)
+    found = _file_sources(files, rig, bag)
     streams = list(found.values())
     supplied, kept = set(found), _kept_estimates(rig) if info and not files.rig else []
     if bag:
-        wanted = [*_recorded(rig, bag, files), *kept] if info else sensor_topics(rig)
+        wanted = [*_recorded(rig, bag, files), *kept] if info else _raw_topics(rig)
         wanted = [topic for topic in wanted if topic.name not in found]
         if not info:
             require_topics(bag, wanted)
@@ -94,7 +89,11 @@ def open_drive(files: DriveFiles) -> Drive:
     notes = [
         *(info.notes if info else _assumptions(rig)),
         *(bag.notes if bag else ()),
-        *(["A bundle of its rig is not here, so its recorded estimates stand."] if kept else ()),
+        *(
+            ["Some estimates cannot be worked out again here, so the recorded ones stand."]
+            if kept
+            else ()
+        ),
         *sources.align(streams),
     ]
     hashes = info.model_hashes if info else model_hashes(rig)
@@ -103,18 +102,46 @@ def open_drive(files: DriveFiles) -> Drive:
     return Drive(rig, streams, supplied, hashes, list(dict.fromkeys(notes)), bag)
 
 
-def open_path(path: Path, rig: str | None = None) -> Drive:
+def _file_sources(files: DriveFiles, rig: Rig, bag: Bag | None) -> dict[str, sources.Source]:
+    """By topic, all but the bag."""
+    found: dict[str, sources.Source] = {}
+    if files.recording and not bag:
+        camera = _only_camera(rig)
+        found[camera.topic] = sources.video_source(files.recording, camera.topic)
+    if files.can and rig.vehicle:
+        found[rig.vehicle.topic] = sources.can_source(files.can, rig.vehicle, files.can_channel)
+    if files.audio and rig.audio:
+        found[rig.audio.topic] = sources.sound_source(files.audio, rig.audio)
+    for seat, path in files.vitals.items():
+        topic = rig.wearable_topic(seat)
+        found[topic] = sources.vitals_source(path, seat, topic)
+    return found
+
+
+def open_path(path: Path, rig: str | None = None, *, with_sound: bool = False) -> Drive:
     """A drive that is one file or folder: a bag, a video, or the driver's vitals."""
-    if is_table(path):
+    if is_export(path):
         return open_drive(DriveFiles(rig=rig, vitals={samples.DRIVER: path}))
+    if with_sound and path.is_file() and not is_bag(path):
+        from cabin_monitor.sensors.audio import has_sound
+
+        return open_drive(DriveFiles(path, rig, audio=path if has_sound(path) else None))
     return open_drive(DriveFiles(path, rig))
 
 
 def _kept_estimates(rig: Rig) -> list[Topic]:
     """A recording replays on a machine that lacks the bundles it was made with."""
     if all(path.is_dir() for kind in LEARNED for path in folders(rig, kind).values()):
-        return []
+        # A fatigue bundle reads pixels and sound, which a recording lacks.
+        return [estimate_topic(topics.FATIGUE)] if folders(rig, samples.Kind.FATIGUE) else []
     return [topic for topic in recorded_topics(rig) if topic.kind is samples.Estimate]
+
+
+def _raw_topics(rig: Rig) -> list[Topic]:
+    """With those that only a bundle or its training reads."""
+    thermal = [Topic(rig.thermal.topic, samples.ThermalFrame, IMAGE)] if rig.thermal else []
+    sound = [sound_topic(rig, Mode.OFFLINE)] if rig.audio else []
+    return list({topic.name: topic for topic in (*sensor_topics(rig), *thermal, *sound)}.values())
 
 
 def _only_camera(rig: Rig) -> Camera:
@@ -150,6 +177,8 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
     for folder in files.bundles:
         kind = Bundle(folder).card.kind
         content[kind] = content.get(kind, {}) | {"bundle": folder.absolute(), "seats": {}}
+    if files.audio:
+        content["audio"] = content.get("audio") or {}
     for seat in files.vitals:
         content["wearables"].setdefault(seat, {})
     if files.vehicle or files.dbc or files.can:

@@ -1,11 +1,12 @@
 """Replays one drive into a folder of results."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CameraHealth
+from cabin_monitor.graph.specs import StageSpec
 from cabin_monitor.graph.table import recorded_topics, stages
 from cabin_monitor.replay.drive import Drive
 from cabin_monitor.replay.results import Results
@@ -13,11 +14,13 @@ from cabin_monitor.replay.scheduler import Scheduler
 from cabin_monitor.replay.sources import Stream, merged
 
 
-def scheduler_for(drive: Drive, wanted: Collection[str] | None = None) -> Scheduler:
+def scheduler_for(
+    drive: Drive, wanted: Collection[str] | None = None, extra: Sequence[StageSpec] = ()
+) -> Scheduler:
     """Of the stages whose outputs the files do not hold, and that lead to a `wanted` topic."""
     table = [
         spec
-        for spec in stages(drive.rig).values()
+        for spec in (stages(drive.rig) | {spec.name: spec for spec in extra}).values()
         if not any(topic.name in drive.supplied for topic in spec.outputs)
     ]
     needed = set(wanted or (topic.name for topic in recorded_topics(drive.rig)))
@@ -27,8 +30,8 @@ def scheduler_for(drive: Drive, wanted: Collection[str] | None = None) -> Schedu
     return Scheduler(useful)
 
 
-def samples_on(drive: Drive, wanted: Collection[str]) -> Stream:
-    stream = scheduler_for(drive, wanted).run(merged(drive.sources), drive.start)
+def samples_on(drive: Drive, wanted: Collection[str], extra: Sequence[StageSpec] = ()) -> Stream:
+    stream = scheduler_for(drive, wanted, extra).run(merged(drive.sources), drive.start)
     return ((topic, sample) for topic, sample in stream if topic in wanted)
 
 

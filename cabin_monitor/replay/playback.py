@@ -7,10 +7,14 @@ from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Topic
 from cabin_monitor.graph.table import recorded_topics, sensor_topics
 from cabin_monitor.replay.bag_reader import Bag
-from cabin_monitor.replay.codec import CAN_TYPES
+from cabin_monitor.replay.codec import AUDIO_TYPES, CAN_TYPES
 
 _WORKED_OUT_AGAIN = {topics.ALERTS, topics.STATE, topics.WINDOWS, topics.BREATHING}
-_INTERCHANGEABLE = {samples.Frame: (IMAGE, COMPRESSED_IMAGE), samples.CanFrame: CAN_TYPES}
+_INTERCHANGEABLE = {
+    samples.Frame: (IMAGE, COMPRESSED_IMAGE),
+    samples.CanFrame: CAN_TYPES,
+    samples.Sound: AUDIO_TYPES,
+}
 
 
 def observed_topics(rig: Rig) -> list[Topic]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from cabin_monitor import __version__
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import DriveInfo
+from cabin_monitor.core.samples import DRIVER, DriveInfo
 from cabin_monitor.core.settings import validated
-from cabin_monitor.estimators.bundle import RHYTHM, digest
+from cabin_monitor.estimators.bundle import BLINKS, RHYTHM, digest
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.rig import Rig, load_rig
@@ -30,7 +30,8 @@ def model_hashes(rig: Rig) -> tuple[str, ...]:
 def estimator_hashes(rig: Rig) -> list[str]:
     """Their names hold a slash, and those of the models that read pixels do not."""
     rhythm = [f"rhythm/model.onnx:{digest(RHYTHM.read_bytes())}"] if rig.wearables else []
-    return [*rhythm, *fingerprints(rig)]
+    blinks = [f"blinks/model.onnx:{digest(BLINKS.read_bytes())}"] if rig.camera_of(DRIVER) else []
+    return [*rhythm, *blinks, *fingerprints(rig)]
 
 
 def drive_info(rig: Rig, start: int, hashes: Sequence[str], notes: Sequence[str]) -> DriveInfo:

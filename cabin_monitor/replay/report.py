@@ -37,6 +37,8 @@ _AXES = {
     "breathing_derived": _Axis("Breaths a minute, from RR", 8, 25, breaks_after_s=8),
     "irregular_rhythm": _Axis("Fibrillation, % likely", 0, 100, 100, breaks_after_s=12),
     "abnormal": _Axis("Abnormal state, % likely", 0, 100, 100, breaks_after_s=12),
+    "stress": _Axis("Stress, % likely", 0, 100, 100, breaks_after_s=12),
+    "fatigue": _Axis("Fatigue, level", 1, 5, breaks_after_s=12),
     "speed_kmh": _Axis("Speed, km/h", 0, 60),
     "steering_deg": _Axis("Steering to the left, °", -10, 10),
 }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from cabin_monitor.core.runner import Runner
-from cabin_monitor.core.samples import Frame, Sample, ScannedFrame
+from cabin_monitor.core.samples import Frame, Sample, ScannedFrame, ThermalFrame
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.graph.specs import StageSpec
 from cabin_monitor.replay.bag_reader import CLOCK_TOLERANCE
@@ -16,6 +16,7 @@ from cabin_monitor.replay.sources import Stream
 # The clock trails the stream by the most that a bag's stamps can be out of order.
 _CLOCK_LAG = 2 * CLOCK_TOLERANCE
 _CLOCK_STEP = SECOND
+_PIXELS = Frame, ScannedFrame, ThermalFrame
 _BATCH, _BATCHES_AHEAD = 512, 6
 
 
@@ -27,14 +28,18 @@ class Scheduler:
         """Yields the stream's samples and every stage's, but for unmasked pixels."""
         if has_loop([spec for spec, _ in self.runners]):
             return Lockstep(self.runners, start).run(_ahead(stream))
-        for spec, runner in self.runners:
-            if any(topic.kind in {Frame, ScannedFrame} for topic in spec.inputs):
+        for place, (spec, runner) in enumerate(self.runners):
+            later = {topic.name for other, _ in self.runners[place + 1 :] for topic in other.inputs}
+            if any(topic.kind in _PIXELS for topic in spec.inputs):
                 stream = _ahead(stream)  # Decoding, the models and encoding release the GIL.
-            stream = _through(spec, runner, stream, start)
+            stream = _through(spec, runner, stream, start, later)
         return stream
 
 
-def _through(spec: StageSpec, runner: Runner, stream: Stream, start: int) -> Stream:
+def _through(
+    spec: StageSpec, runner: Runner, stream: Stream, start: int, later: set[str]
+) -> Stream:
+    """Pixels go on only while a `later` stage reads their topic."""
     inputs = {topic.name for topic in spec.inputs}
     clock = newest = start
     if spec.tick_period:
@@ -45,7 +50,7 @@ def _through(spec: StageSpec, runner: Runner, stream: Stream, start: int) -> Str
             if newest - _CLOCK_LAG >= clock + _CLOCK_STEP:
                 clock = newest - _CLOCK_LAG
                 yield from spec.named(runner.advance(clock))
-        if not (topic in inputs and isinstance(sample, Frame | ScannedFrame)):
+        if topic in later or not isinstance(sample, _PIXELS):
             yield topic, sample
         if topic in inputs:
             yield from spec.named(runner.push(topic, sample))
@@ -66,7 +71,7 @@ def _ahead(stream: Stream) -> Stream:
         try:
             for item in stream:
                 batch.append(item)
-                if len(batch) >= _BATCH or isinstance(item[1], Frame | ScannedFrame):
+                if len(batch) >= _BATCH or isinstance(item[1], _PIXELS):
                     batches.put(batch)
                     batch = []
                 if abandoned.is_set():

@@ -9,12 +9,14 @@ from cabin_monitor.core.samples import (
     Estimate,
     Eyes,
     FaceObservation,
+    Kind,
     VehicleState,
     Visibility,
     Vitals,
 )
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
+from cabin_monitor.estimators.fatigue import LEVELS
 from cabin_monitor.estimators.windows import VALID_S, modalities_of
 from cabin_monitor.replay.series import Series, Spans
 
@@ -69,7 +71,11 @@ class SeatHistory:
         )
 
     def add_estimate(self, offset: int, estimate: Estimate) -> None:
-        self._plot(estimate.kind, offset, estimate.concern)
+        value = estimate.concern
+        if value is not None and estimate.kind is Kind.FATIGUE:
+            chances = zip(estimate.classes, estimate.probabilities, strict=True)
+            value = sum((LEVELS.index(name) + 1) * chance for name, chance in chances)
+        self._plot(estimate.kind, offset, value)
 
     def add_vehicle(self, offset: int, vehicle: VehicleState) -> None:
         speed = vehicle.speed_mps

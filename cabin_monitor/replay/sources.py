@@ -15,7 +15,9 @@ from cabin_monitor.core.stamps import SECOND, seconds
 from cabin_monitor.graph.specs import Topic
 from cabin_monitor.replay.bag_reader import Bag
 from cabin_monitor.replay.codec import DamagedMessageError
+from cabin_monitor.sensors.settings import AudioSettings
 from cabin_monitor.sensors.vehicle_profile import VehicleSettings
+from cabin_monitor.sensors.wearables import read_export
 
 Stream = Iterator[tuple[str, Sample]]
 
@@ -62,6 +64,17 @@ def video_source(path: Path, topic: str) -> Source:
     return Source(path, 0, lambda: video.duration, lambda: ((topic, f) for f in video.frames()))
 
 
+def sound_source(path: Path, settings: AudioSettings) -> Source:
+    from cabin_monitor.sensors.audio import read_sound
+
+    def read() -> Stream:
+        return ((settings.topic, sound) for sound in read_sound(path, settings.rate_hz))
+
+    return Source(
+        path, 0, cache(lambda: max((sound.stamp for _, sound in read()), default=0)), read
+    )
+
+
 def can_source(path: Path, vehicle: VehicleSettings, channel: str | None) -> Source:
     from cabin_monitor.sensors.can_decoder import SignalDecoder
     from cabin_monitor.sensors.can_log import read_frames
@@ -79,9 +92,8 @@ def can_source(path: Path, vehicle: VehicleSettings, channel: str | None) -> Sou
 
 
 def vitals_source(path: Path, seat: str, topic: str) -> Source:
-    from cabin_monitor.sensors.vitals_csv import read_vitals
-
-    packets = read_vitals(path, seat)
+    if not (packets := read_export(path, seat).packets):
+        raise InputError(f"{path} holds no pulse, breath or skin signal")
     if packets[-1].stamp >= _ROS_TIME_ENDS:
         raise InputError(f"{path}: its times run past 2038, where ROS stamps end; check the unit")
     first = _origin(packets[0].stamp)

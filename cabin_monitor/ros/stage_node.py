@@ -1,5 +1,6 @@
 """One stage as one rclpy node."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -20,6 +21,7 @@ class StageNode(GraphNode):
     def __init__(self, spec: StageSpec, around: Surroundings) -> None:
         super().__init__(spec, around)
         self._runner, self._clocked = spec.runner(), spec.tick_period is not None
+        self._lock = threading.Lock()  # Inputs from within the process come on their own threads.
         self._jumps = deque([0], maxlen=_JUMP_SHOWN_FOR_REPORTS)
         self._worker = Worker(_FRAMES_WAITING) if spec.inputs[0].kind is Frame else None
 
@@ -31,7 +33,8 @@ class StageNode(GraphNode):
 
     def step(self) -> None:
         if self._clocked and (now := self.now()):
-            self._send(self._runner.advance(now))
+            with self._lock:
+                self._send(self._runner.advance(now))
         if self._worker and not self._worker.is_alive:
             raise RuntimeError(f"{self.spec.name} lost its worker")  # The process restarts.
 
@@ -60,7 +63,8 @@ class StageNode(GraphNode):
         if (sample := decode()) is not None:
             if self._clocked:
                 self.step()
-            outputs = self._runner.push(topic.name, sample)
+            with self._lock:
+                outputs = self._runner.push(topic.name, sample)
             if (outputs or self._clocked) and (now := self.now()):
                 self.inputs[topic.name].latency_s = seconds(now - sample.stamp)
             self._send(outputs)

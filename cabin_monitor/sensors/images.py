@@ -65,6 +65,18 @@ def decode_raw(message: Any) -> Pixels | None:
         return None
 
 
+def decode_thermal(message: Any) -> Pixels | None:
+    """One channel with all its bits; a false-colour image gives its brightness."""
+    if _SAME_AS.get(message.encoding, message.encoding) != "mono16":
+        colour = decode_raw(message)
+        return None if colour is None else cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)
+    size = message.height * message.step
+    if not 0 < 2 * message.width <= message.step or not 0 < size <= len(message.data):
+        return None
+    rows = np.frombuffer(message.data, np.uint8, size).reshape(message.height, -1)
+    return _deep(rows[:, : 2 * message.width], message)[0]
+
+
 def _deep(rows: Pixels, message: Any) -> tuple[Pixels, int]:
     """Sixteen-bit values, and their bits beyond eight. A 10- or 12-bit sensor leaves some empty."""
     deep = np.ascontiguousarray(rows).view(">u2" if message.is_bigendian else "<u2")

@@ -17,6 +17,8 @@ class Act(StrEnum):
     EYES_CLOSED = "eyes_closed"
     YAWN = "yawn"
     SUNGLASSES = "sunglasses"
+    DROWSY = "drowsy"  # long, frequent blinks
+    STRESS = "stress"  # The seat's wearable also gives breathing and skin conductance.
     PULSE_HIGH = "pulse_high"
     PULSE_LOW = "pulse_low"
     STANDSTILL = "standstill"
@@ -36,6 +38,9 @@ class Script:
     def __init__(self, duration_s: float, events: Iterable[Event]) -> None:
         self.duration_s = duration_s
         self.events = sorted(events, key=lambda event: event.start_s)
+
+    def has(self, seat: str, act: Act) -> bool:
+        return any((event.seat, event.act) == (seat, act) for event in self.events)
 
     def amount(self, seat: str, act: Act, time_s: float, ramp_s: float = 1e-9) -> float:
         """From 0 to 1; half way at the event's start and at its end."""
@@ -68,3 +73,14 @@ DEMO = Script(
         Event(VEHICLE, 40.5, 46.5, Act.CAN_DROPOUT),
     ],
 )
+
+# Long enough for baselines: a passenger gets stressed, and then the driver tires.
+SLOW = Script(
+    330,
+    [
+        Event("front_passenger", 150, 260, Act.STRESS),
+        Event(DRIVER, 130, 330, Act.DROWSY),
+        *(Event(DRIVER, start, start + 3.5, Act.YAWN) for start in (170, 215, 270)),
+    ],
+)
+SCRIPTS = {"demo": DEMO, "slow": SLOW}

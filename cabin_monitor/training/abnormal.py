@@ -1,43 +1,25 @@
 """Trains a bundle for the abnormal state on a user's drives, or adapts one to a person."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Kind
 from cabin_monitor.core.settings import validated
 from cabin_monitor.estimators.bundle import SHIPPED, Bundle, Card
-from cabin_monitor.estimators.features import FeatureSpec
 from cabin_monitor.replay.labels import Labels
 from cabin_monitor.training import examples
 from cabin_monitor.training.bundling import Plan, Progress, workshop, write_bundle
+from cabin_monitor.training.examples import Request
 from cabin_monitor.training.ic3m.model import Ic3m
 from cabin_monitor.training.ic3m.recipe import METHODS, SPOT_CHECKS, Recipe
-from cabin_monitor.training.timelines import measured_channels
 from cabin_monitor.training.windows import cut_windows
 
 NORMAL = "normal"
 # Short and gentle, so that a few minutes of one person do not erase everybody else.
 _ADAPTING = {"steps": 150, "learning_rate": 0.002, "pretraining_steps": 0, "neighbours_s": 0}
-
-
-@dataclass(frozen=True)
-class Request:
-    drives: Sequence[Path]
-    labels: Path
-    out: Path
-    rig: str | None = None
-    window_s: int = 30
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    folds: int = 5
-    seed: int = 0
-    simulated: bool = False
-
-    def described(self) -> str:
-        return f"{len(self.drives)} drives, labelled in {self.labels.name}"
 
 
 def abnormal_plan(recipe: Recipe, classes: Sequence[str], training_data: str) -> Plan:
@@ -65,18 +47,8 @@ def train(request: Request, method: str, progress: Progress) -> Card:
     examples.require_two_persons(labels, found)
     classes = sorted(found, key=lambda name: name != NORMAL)
     with workshop(request.out) as work:
-        timelines = examples.gather(request.drives, request.rig, labels, work, progress)
-        if not (channels := measured_channels(timelines)):
-            raise InputError("no sensor gave a signal for a labelled seat")
-        spec = FeatureSpec(channels=channels, window_s=request.window_s)
-        windows = cut_windows(timelines, spec, classes, request.window_s // 2)
-        examples.require_two_groups(windows, windows.person, "persons")
-        plan = replace(
-            abnormal_plan(recipe, classes, request.described()),
-            folds=request.folds,
-            seed=request.seed,
-            simulated=request.simulated,
-        )
+        windows = examples.signal_windows(request, labels, classes, work, progress)
+        plan = request.applied_to(abnormal_plan(recipe, classes, request.described()))
         return write_bundle(windows, windows.person, plan, request.out, progress)
 
 

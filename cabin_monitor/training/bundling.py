@@ -37,6 +37,8 @@ class Plan:
     limits: str = "Scored only on the people and drives of its training data."
     simulated: bool = False
     least_auc: float = LEAST_AUC
+    extra_files: dict[str, bytes] = field(default_factory=dict)
+    ordinal: Sequence[int] = ()  # each class's level, where a near miss is worth knowing
     folds: int = 5
     seed: int = 0
     rivals: dict[str, Callable[[Windows, Job], Model]] = field(
@@ -70,7 +72,14 @@ def write_bundle(
     same_job = digest(
         windows.values.tobytes()
         + repr(
-            (plan.method, plan.folds, plan.seed, windows.label.tolist(), groups.tolist())
+            (
+                plan.method,
+                list(plan.rivals),
+                plan.folds,
+                plan.seed,
+                windows.label.tolist(),
+                groups.tolist(),
+            )
         ).encode()
     )
     work = out / UNFINISHED / same_job[:16]
@@ -80,6 +89,8 @@ def write_bundle(
     files = work / "files"
     files.mkdir(parents=True, exist_ok=True)
     plan.learner(windows, job).export(files)
+    for name, content in plan.extra_files.items():
+        (files / name).write_bytes(content)
 
     labelled = windows.labelled
     judged = [
@@ -105,6 +116,7 @@ def write_bundle(
         training_data=plan.training_data,
         scores={
             "held_out": scoring.scores(labelled.label, logits[0]),
+            **scoring.ordinal_scores(labelled.label, logits[0], plan.ordinal),
             "balanced_accuracy_95": [low, high],
             "rivals": {name: scoring.scores(labelled.label, one) for name, one in rivals.items()},
             "labelled_windows": dict(zip(windows.classes, counts, strict=True)),

@@ -1,17 +1,63 @@
 """From a user's drives and labels to windows that can be split by person."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.pixels import Array
+from cabin_monitor.estimators.features import FeatureSpec
 from cabin_monitor.replay.labels import Labels
-from cabin_monitor.training.timelines import Timeline, read_timelines, with_labels
-from cabin_monitor.training.windows import UNLABELLED, Windows
+from cabin_monitor.training.timelines import (
+    Timeline,
+    measured_channels,
+    read_timelines,
+    with_labels,
+)
+from cabin_monitor.training.windows import UNLABELLED, Windows, cut_windows
+
+if TYPE_CHECKING:  # `label` uses this module, and needs none of the training libraries.
+    from cabin_monitor.training.bundling import Plan
 
 _BLOCK_WINDOWS = 10
+
+
+@dataclass(frozen=True)
+class Request:
+    drives: Sequence[Path]
+    labels: Path
+    out: Path
+    rig: str | None = None
+    window_s: int = 30
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    folds: int = 5
+    seed: int = 0
+    simulated: bool = False
+
+    def described(self) -> str:
+        return f"{len(self.drives)} drives, labelled in {self.labels.name}"
+
+    def applied_to(self, plan: "Plan") -> "Plan":
+        return replace(plan, folds=self.folds, seed=self.seed, simulated=self.simulated)
+
+
+def signal_windows(
+    request: Request,
+    labels: Labels,
+    classes: Sequence[str],
+    cache: Path,
+    progress: Callable[[str, float], None],
+) -> Windows:
+    timelines = gather(request.drives, request.rig, labels, cache, progress)
+    if not (channels := measured_channels(timelines)):
+        raise InputError("no sensor gave a signal for a labelled seat")
+    spec = FeatureSpec(channels=channels, window_s=request.window_s)
+    windows = cut_windows(timelines, spec, classes, request.window_s // 2)
+    require_two_groups(windows, windows.person, "persons")
+    return windows
 
 
 def gather(
@@ -40,6 +86,26 @@ def classes_in(labels: Labels) -> list[str]:
         if not row.person:
             raise labels.error(row.line, "it names no person, and scores are split by person")
     return sorted({row.label for row in rows})
+
+
+def ordered_classes(
+    labels: Labels, levels: Sequence[Sequence[str]], *, rename: bool = False
+) -> list[str]:
+    """Lowest first. Each level has several names; with `rename`, the labels take its first."""
+    rank = {name: number for number, names in enumerate(levels) for name in names}
+    for row in labels.rows:
+        if row.label and row.label not in rank:
+            known = "; ".join(" or ".join(names[:2]) for names in levels)
+            raise labels.error(row.line, f"'{row.label}' is none of the levels: {known}")
+    first = {rank[row.label]: row.label for row in labels.rows[::-1] if row.label}
+    spelling = {level: levels[level][0] if rename else name for level, name in first.items()}
+    labels.rows = [
+        row._replace(label=row.label and spelling[rank[row.label]]) for row in labels.rows
+    ]
+    if len(classes := sorted(classes_in(labels), key=rank.__getitem__)) < 2:
+        raise InputError(f"{labels.path} needs two levels or more")
+    require_two_persons(labels, classes)
+    return classes
 
 
 def require_two_persons(labels: Labels, classes: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """Folds by person, and the scores that every model is judged by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -50,6 +50,16 @@ def auc(labels: Array, logits: Array) -> float:
 def scores(labels: Array, logits: Array) -> dict[str, float]:
     return {
         one.__name__: round(one(labels, logits), 3) for one in (balanced_accuracy, accuracy, auc)
+    }
+
+
+def ordinal_scores(labels: Array, logits: Array, levels: Sequence[int]) -> dict[str, float]:
+    if not levels:
+        return {}
+    errors = np.abs(np.take(levels, labels) - np.take(levels, logits.argmax(axis=1)))
+    return {
+        "mean_levels_off": round(float(errors.mean()), 3),
+        "within_one_level": round(float((errors <= 1).mean()), 3),
     }
 
 

@@ -34,7 +34,7 @@ _SCORED_DRIVES = (4, 5, 6, 7)
 _BRAKE_PRESSED_N = 5
 
 
-def read_drivers(folder: Path) -> list[Timeline]:
+def read_drivers(folder: Path, classes: tuple[str, str] = CLASSES) -> list[Timeline]:
     """A driver's drives follow each other as they were driven, so baselines know only the past."""
     files = sorted(folder.glob("T[0-9]*.csv*"))
     if not files:
@@ -51,7 +51,7 @@ def read_drivers(folder: Path) -> list[Timeline]:
         signals = _signals(table[np.argsort(turns, kind="stable")])
         values = np.column_stack(list(signals.values())).astype(np.float32)
         timelines.append(
-            Timeline(person, "driver", list(signals), values, _labels(person, signals))
+            Timeline(person, "driver", list(signals), values, _labels(person, signals, classes))
         )
     return timelines
 
@@ -81,12 +81,12 @@ def _signals(table: Array) -> dict[str, Array]:
     }
 
 
-def _labels(person: str, signals: dict[str, Array]) -> list[Label]:
+def _labels(person: str, signals: dict[str, Array], classes: tuple[str, str]) -> list[Label]:
     states = np.where(np.isin(signals[DRIVE], _SCORED_DRIVES), signals[STIMULUS] > 0, -1)
     labels, start = [], 0
     for state, run in groupby(states.tolist()):
         end = start + len(list(run))
         if state >= 0:
-            labels.append(Label(person, "driver", start, end, CLASSES[state], person, 0))
+            labels.append(Label(person, "driver", start, end, classes[state], person, 0))
         start = end
     return labels

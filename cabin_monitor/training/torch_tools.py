@@ -11,8 +11,10 @@ from torch import Tensor, nn
 
 from cabin_monitor.core.files import replacing
 from cabin_monitor.core.pixels import Array
+from cabin_monitor.estimators.bundle import MODEL
 from cabin_monitor.estimators.features import quartile_scaling
 from cabin_monitor.training.models import Job
+from cabin_monitor.training.windows import Windows
 
 _CHECKPOINT_EVERY_S = 10
 _WARM_UP = 0.05
@@ -82,6 +84,26 @@ class Standardizer(nn.Module):
         scaled = (values - self.centre) / self.scale
         tamed = 2 * scaled.sign() * torch.log1p(scaled.abs())
         return torch.where(scaled.isnan(), torch.zeros_like(scaled), tamed)
+
+
+class FeatureNetwork(nn.Module):
+    """One that takes `features` and `present`, and gives logits."""
+
+    def __init__(self, windows: Windows) -> None:
+        super().__init__()
+        self._example = windows[np.arange(1)]
+
+    @torch.no_grad()
+    def logits(self, windows: Windows) -> Array:
+        logits: Array = self(tensor(windows.values), tensor(windows.present)).cpu().numpy()
+        return logits
+
+    def export(self, folder: Path) -> None:
+        inputs = {
+            "features": tensor(self._example.values),
+            "present": tensor(self._example.present),
+        }
+        export_onnx(self, folder / MODEL, inputs, ["logits"])
 
 
 class _Method(nn.Module):

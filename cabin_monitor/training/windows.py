@@ -1,6 +1,6 @@
 """The table that models learn from: a row per window, with its features, label and person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -28,10 +28,18 @@ class Windows:
     timeline: Array
     end_s: Array
 
+    @classmethod
+    def of_rows(
+        cls, spec: FeatureSpec, classes: Sequence[str], hop_s: int, rows: Sequence[tuple[Any, ...]]
+    ) -> Self:
+        if not rows:
+            raise InputError(f"no seat has signals for a whole window of {spec.window_s} s")
+        return cls(spec, tuple(classes), hop_s, *map(np.array, zip(*rows, strict=True)))
+
     def __len__(self) -> int:
         return len(self.label)
 
-    def __getitem__(self, rows: Array) -> Self:
+    def __getitem__(self, rows: Array | slice) -> Self:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
         chosen: dict[str, Any] = {
             name: column[rows] for name, column in columns.items() if isinstance(column, np.ndarray)
@@ -52,20 +60,12 @@ class Windows:
 def cut_windows(
     timelines: Sequence[Timeline], spec: FeatureSpec, classes: Sequence[str], hop_s: int
 ) -> Windows:
-    """A window takes the label and the person that cover most of it, if they cover over half."""
     rows = []
     for number, timeline in enumerate(timelines):
-        labels, persons = _by_second(timeline, classes)
+        label_at = window_labels(timeline, classes, spec.window_s)
         for end_s, features in _features(timeline, spec, hop_s):
-            seconds = slice(end_s - spec.window_s, end_s)
-            label, person = (
-                _majority(labels[seconds], UNLABELLED),
-                _majority(persons[seconds], NOBODY),
-            )
-            rows.append((*features, label, person, number, end_s))
-    if not rows:
-        raise InputError(f"no seat has signals for a whole window of {spec.window_s} s")
-    return Windows(spec, tuple(classes), hop_s, *map(np.array, zip(*rows, strict=True)))
+            rows.append((*features, *label_at(end_s), number, end_s))
+    return Windows.of_rows(spec, classes, hop_s, rows)
 
 
 def _features(timeline: Timeline, spec: FeatureSpec, hop_s: int) -> Iterator[tuple[int, Features]]:
@@ -79,7 +79,10 @@ def _features(timeline: Timeline, spec: FeatureSpec, hop_s: int) -> Iterator[tup
             yield end_s, features
 
 
-def _by_second(timeline: Timeline, classes: Sequence[str]) -> tuple[list[int], list[str]]:
+def window_labels(
+    timeline: Timeline, classes: Sequence[str], window_s: int
+) -> Callable[[int], tuple[int, str]]:
+    """By its end, a window's label and person: those that cover over half of it."""
     labels = np.full(len(timeline.values), UNLABELLED)
     named = {row.person for row in timeline.labels if row.person}
     # Where only one person is named for the seat, they sat there throughout.
@@ -90,7 +93,10 @@ def _by_second(timeline: Timeline, classes: Sequence[str]) -> tuple[list[int], l
             labels[seconds] = classes.index(row.label)
         if row.person:
             persons[seconds] = row.person
-    return labels.tolist(), persons.tolist()
+    return lambda end_s: (
+        _majority(labels[end_s - window_s : end_s].tolist(), UNLABELLED),
+        _majority(persons[end_s - window_s : end_s].tolist(), NOBODY),
+    )
 
 
 def _majority(values: list[Any], otherwise: Any) -> Any:

@@ -8,32 +8,9 @@ from typing import Any
 
 import numpy as np
 from elftools.elf.elffile import ELFFile
-from onnx import TensorProto, helper, numpy_helper
 
 from cabin_monitor.core.pixels import Array
-
-
-class _Graph:
-    def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._weights: list[Any] = []
-
-    def add(self, operation: str, *inputs: str | Array, **attributes: Any) -> str:
-        names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
-        output = f"n{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operation, names, [output], **attributes))
-        return output
-
-    def saved(self, shape: list[int | str], outputs: list[str]) -> bytes:
-        image = helper.make_tensor_value_info("image", TensorProto.FLOAT, shape)
-        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
-        graph = helper.make_graph(self._nodes, "network", [image], results, self._weights)
-        model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
-        return bytes(model.SerializeToString(deterministic=True))
-
-    def _constant(self, values: Array) -> str:
-        self._weights.append(numpy_helper.from_array(values, f"w{len(self._weights)}"))
-        return str(self._weights[-1].name)
+from cabin_monitor.vision.onnx_graph import Graph
 
 
 def yunet(library: bytes) -> bytes:
@@ -43,7 +20,7 @@ def yunet(library: bytes) -> bytes:
     """
     elf: Any = ELFFile(io.BytesIO(library))
     symbols = {one.name: one for one in elf.get_section_by_name(".dynsym").iter_symbols()}
-    graph = _Graph()
+    graph = Graph()
 
     def array(name: str) -> Array:
         start = next(elf.address_offsets(symbols[name]["st_value"]))
@@ -89,7 +66,7 @@ def yunet(library: bytes) -> bytes:
 
 def identity_resnet(stored: bytes) -> bytes:
     """From dlib's file. RGB of 150 px in, less its mean and over 256; 128 numbers out."""
-    graph, tensors = _Graph(), _dlib_tensors(stored)
+    graph, tensors = Graph(), _dlib_tensors(stored)
 
     def layer(inputs: str, kernel: int, stride: int) -> str:
         """A convolution, with the affine layer that follows it folded in."""

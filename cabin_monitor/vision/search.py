@@ -45,7 +45,7 @@ def search_still(yunet: Yunet, image: Pixels) -> Findings:
         for turns in (1, 2, 3) if pixels <= _FINE_PIXELS else ():
             found += yunet.detect(image, scale, _TURNED_FROM, turns)
         if pixels <= _COARSE_PIXELS:
-            return _findings(found, [])
+            return _findings(_weighed(found, image, []), [])
         scale /= 2
 
 
@@ -71,7 +71,8 @@ class VideoSearch:
         if stamp < self._due["quick"] and not overdue:
             return Findings([], self._lost, 0)
         self._due["quick"], self._thumbnail, self._unsearched = stamp + _QUICK_EVERY, thumbnail, 0
-        found = [self._weighed(one, image) for one in self._look(stamp, image, cut=changed > 0.5)]
+        known = [head.box for head in self._heads]
+        found = _weighed(self._look(stamp, image, cut=changed > 0.5), image, known)
         self._follow(stamp, [one for one in found if one.score >= MASK_FROM])
         return _findings(found, self._lost)
 
@@ -96,13 +97,6 @@ class VideoSearch:
             self._turns = weights.index(max(weights))
         return found
 
-    def _weighed(self, found: Detection, image: Pixels) -> Detection:
-        """A large face is plain to see; a large, faint find where no head was is a headrest."""
-        faint = found.score < _LARGE_FROM and found.box.size > _LARGE * max(image.shape)
-        if faint and not any(head.box.is_like(found.box) for head in self._heads):
-            return found._replace(score=found.score * MASK_FROM / _LARGE_FROM)
-        return found
-
     def _follow(self, stamp: int, faces: list[Detection]) -> None:
         for face in sorted(faces, key=lambda one: one.score):
             same = [head for head in self._heads if head.box.is_like(face.box)]
@@ -122,6 +116,18 @@ class VideoSearch:
             for head in self._heads
             if head.last < stamp and head.last - head.first >= _ESTABLISHED_AFTER
         ]
+
+
+def _weighed(found: list[Detection], image: Pixels, heads: list[Box]) -> list[Detection]:
+    """A large face is plain to see; a large, faint find where no head was is a headrest."""
+    return [
+        one._replace(score=one.score * MASK_FROM / _LARGE_FROM)
+        if one.score < _LARGE_FROM
+        and one.box.size > _LARGE * max(image.shape)
+        and not any(head.is_like(one.box) for head in heads)
+        else one
+        for one in found
+    ]
 
 
 def _scale_to(pixels: float, image: Pixels) -> float:

@@ -11,6 +11,10 @@ string KIND_PULSE_HIGH="pulse_high"
 string KIND_IRREGULAR_RHYTHM="irregular_rhythm"
 string KIND_BREATHING="breathing"
 string KIND_ABNORMAL="abnormal"
+string KIND_STRESS="stress"
+string KIND_FATIGUE="fatigue"
+string KIND_PHONE="phone"
+string KIND_HANDS_OFF="hands_off"
 string KIND_DEGRADED="degraded"
 
 uint8 LEVEL_NOTICE=1

@@ -153,7 +153,8 @@ def _to_pixels(picture: av.VideoFrame | None, converter: VideoReformatter) -> Pi
 
 def _to_picture(pixels: Pixels, wanted: str) -> av.VideoFrame:
     if wanted == "yuv420p" and not (len(pixels) % 2 or pixels.shape[1] % 2):
-        return av.VideoFrame.from_numpy_buffer(cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420), wanted)
+        planes: Pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420)
+        return av.VideoFrame.from_numpy_buffer(planes, wanted)
     return av.VideoFrame.from_numpy_buffer(pixels, "bgr24")
 
 

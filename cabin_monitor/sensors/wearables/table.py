@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -11,6 +12,7 @@ from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Contact, Vitals
 from cabin_monitor.sensors.table import Column, column_key, number, read_columns
 from cabin_monitor.sensors.time_column import TIME_KEYS, read_times
+from cabin_monitor.sensors.wearables.export import Export
 
 _RATE_KEYS = [name + unit for unit in ("bpm", "") for name in ("heartrate", "hr", "pulse")]
 _RR_NAMES = ("rr", "rrinterval", "rrintervals", "rri", "ibi", "ppi", "ppinterval")
@@ -23,15 +25,15 @@ _ROLES = (
     | dict.fromkeys([*_RATE_KEYS, "bpm"], "rate")
     | dict.fromkeys(_MS_PER_UNIT, "rr")
     | dict.fromkeys(("contact", "sensorcontact"), "contact")
-    | {"seat": "seat"}
+    | {"seat": "seat", "blocker": "blocker"}  # Polar marks an unreliable interval as blocked.
     | {column_key(field): field for field in _OTHER_SIGNALS}
 )
 _NEEDS = "a column rr_ms, or columns time_s and heart_rate_bpm"
 _USUAL_RR_MS = (150, 4000)
 
 
-def read_vitals(path: Path, seat: str | None) -> list[Vitals]:
-    """One packet per row, oldest first. Without times, the first interval starts at zero.
+def read_table(path: Path, seat: str | None) -> Export:
+    """One packet per row. Without times, the first interval starts at zero.
 
     Where the file has a seat column, `seat` chooses the rows; None takes them all.
     """
@@ -42,6 +44,7 @@ def read_vitals(path: Path, seat: str | None) -> list[Vitals]:
     rates = columns["rate"].parse(number) if "rate" in columns else empty
     intervals = _intervals_ms(columns["rr"]) if "rr" in columns else empty
     contacts = columns["contact"].parse(_contact) if "contact" in columns else empty
+    blocked = columns["blocker"].parse(number) if "blocker" in columns else empty
     stamps: Sequence[int | None]
     if "time" in columns:
         stamps = read_times(columns["time"])
@@ -61,13 +64,15 @@ def read_vitals(path: Path, seat: str | None) -> list[Vitals]:
             continue
         if stamp is None:
             raise InputError(f"{path}, line {columns['time'].lines[row]}: a reading with no time")
-        contact = contacts[row] or Contact.UNKNOWN
+        contact = Contact.NO if blocked[row] else contacts[row] or Contact.UNKNOWN
         packets.append(
             Vitals(stamp, seat or seats[row], rate, () if rr is None else (rr,), contact, **given)
         )
-    if not packets:
-        raise InputError(f"{path} has no readings" + (f" of {seat}" if seat else ""))
-    return sorted(packets, key=lambda packet: packet.stamp)
+    fields = ("heart_rate_bpm", "rr_ms", *others)
+    signals = {
+        name: sum(getattr(one, name) not in (None, ()) for one in packets) for name in fields
+    }
+    return Export(packets, len(packets), +Counter(signals))
 
 
 def _intervals_ms(column: Column) -> list[float | None]:

@@ -1,0 +1,1 @@
+"""Stress: manifold reductions, and networks that fuse what they give."""
