@@ -84,7 +84,10 @@ setup(
             "torch>=2.4",
         ],
         "cluster": ["distributed"],
+        "mf4": ["asammdf"],
         "dev": [
+            "asammdf",
+            "distributed",
             "bumble",
             "hypothesis",
             "import-linter",

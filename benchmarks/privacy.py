@@ -132,7 +132,7 @@ def perception(given: argparse.Namespace) -> None:
     eyes, yaws = [], []
     for video in videos_under(given.folder):
         with tempfile.TemporaryDirectory() as scratch:
-            masks = MaskSettings(mode="swap", surrogates=given.surrogates, seed=0)
+            masks = MaskSettings(mode="swap", surrogates=given.surrogates, seed=given.seed)
             anonymize(video, out := Path(scratch, video.name), Options(masks))
             pairs = [
                 pair for pair in zip(driver_in(video), driver_in(out), strict=True) if all(pair)
@@ -165,6 +165,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--labels", type=Path)
     parser.add_argument("--surrogates", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     parts[given.part](given)
 

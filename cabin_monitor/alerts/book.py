@@ -20,7 +20,7 @@ class AlertBook:
     def __init__(self, seat: str) -> None:
         self.seat = seat
         self.active: dict[str, Alert] = {}
-        self._changes: list[Alert] = []
+        self.changes: list[Alert] = []
 
     def hold(self, source: str, stamp: int, kind: Kind, level: Level, cause: str) -> None:
         """Raises the alert, escalates to it, or brings its cause up to date."""
@@ -31,17 +31,17 @@ class AlertBook:
             return
         self.clear(source, stamp)
         self.active[source] = Alert(stamp, self.seat, kind, level, source, stamp, cause)
-        self._changes.append(self.active[source])
+        self.changes.append(self.active[source])
 
     def clear(self, source: str, stamp: int) -> None:
         if alert := self.active.pop(source, None):
-            self._changes.append(replace(alert, stamp=max(stamp, alert.start), active=False))
+            self.changes.append(replace(alert, stamp=max(stamp, alert.start), active=False))
 
     def set_stale(self, source: str, stamp: int, *, stale: bool) -> None:
         alert = self.active.get(source)
         if alert and alert.stale != stale:
             self.active[source] = replace(alert, stamp=stamp, stale=stale)
-            self._changes.append(self.active[source])
+            self.changes.append(self.active[source])
 
     def acknowledge(self, stamp: int, kind: str) -> None:
         """Ends the stale alerts of that kind, or of every kind, and marks the fresh ones."""
@@ -51,8 +51,8 @@ class AlertBook:
                 if alert.stale:
                     self.clear(source, stamp)
                 else:
-                    self._changes.append(self.active[source])
+                    self.changes.append(self.active[source])
 
     def take_changes(self) -> list[Alert]:
-        changes, self._changes = self._changes, []
+        changes, self.changes = self.changes, []
         return changes

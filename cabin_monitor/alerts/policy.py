@@ -139,14 +139,14 @@ class Policy(Settings):
     @model_validator(mode="before")
     @classmethod
     def _over_the_defaults(cls, changes: Any) -> Any:
-        return _overlay(read_yaml(shipped("config/policy.yaml")), changes)
+        return overlaid(read_yaml(shipped("config/policy.yaml")), changes)
 
 
 def default_policy() -> Policy:
     return Policy.model_validate({})
 
 
-def _overlay(base: Any, changes: Any) -> Any:
+def overlaid(base: Any, changes: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
-    return base | {key: _overlay(base.get(key), value) for key, value in changes.items()}
+    return base | {key: overlaid(base.get(key), value) for key, value in changes.items()}

@@ -10,6 +10,7 @@ from cabin_monitor.alerts.watch import Watch
 from cabin_monitor.core.pulse import is_about_pulse, pulse_problem
 from cabin_monitor.core.samples import (
     DRIVER,
+    Acknowledgement,
     CameraHealth,
     CameraObservation,
     Estimate,
@@ -96,7 +97,14 @@ class SeatMonitor:
             self._watches[_WEARABLE].report(vitals.stamp, problem, self.book)
             self._pulse.observe_vitals(vitals, usable=not problem)
 
-    def observe_estimate(self, estimate: Estimate) -> None:
+    def observe_own(self, sample: Estimate | Acknowledgement) -> None:
+        """A sample that names this seat."""
+        if isinstance(sample, Estimate):
+            self._observe_estimate(sample)
+        else:
+            self.book.acknowledge(sample.stamp, sample.kind)
+
+    def _observe_estimate(self, estimate: Estimate) -> None:
         kind = estimate.kind
         if kind not in self._estimates:
             self._estimates[kind] = EstimateRule(kind, self._policy, self.book)

@@ -9,6 +9,7 @@ import typer
 from cabin_monitor.cli import (
     anonymize,
     escrow,
+    evaluate,
     in_vehicle,
     inspect,
     live,
@@ -31,6 +32,7 @@ for command in (
     replay.replay,
     anonymize.anonymize,
     inspect.inspect,
+    evaluate.evaluate,
     training.label,
     in_vehicle.doctor,
     in_vehicle.calibrate,

@@ -29,6 +29,10 @@ def replay(
         list[str] | None, Option(metavar="SEAT=FILE", help="A wearable's export.")
     ] = None,
     driver_side: Annotated[Side | None, Option(help="Where the wheel is; left by default.")] = None,
+    offset: Annotated[
+        list[str] | None,
+        Option(metavar="FILE=SECONDS", help="It begins this long after the first input."),
+    ] = None,
     audio: Annotated[Path | None, Option(help="The driver's voice, for a fatigue bundle.")] = None,
     bundle: Annotated[
         list[Path] | None, Option(metavar="DIR", help="Model bundle, in place of the rig's.")
@@ -43,7 +47,18 @@ def replay(
     side = driver_side and driver_side.value
     by_seat = _by_seat(vitals or [])
     files = DriveFiles(
-        recording, rig, policy, can, vehicle, dbc, can_channel, by_seat, side, bundle or (), audio
+        recording,
+        rig,
+        policy,
+        can,
+        vehicle,
+        dbc,
+        can_channel,
+        by_seat,
+        side,
+        bundle or (),
+        audio,
+        _offsets(offset or []),
     )
     drive = open_drive(files)
     if any(camera.topic in drive.supplied for camera in drive.rig.cameras.values()):
@@ -56,6 +71,16 @@ def replay(
             task = bar.add_task("Replaying", total=length or None)
             summary = offline.replay(drive, out, lambda done: bar.update(task, completed=done))
     show_results(summary, out)
+
+
+def _offsets(arguments: list[str]) -> dict[Path, float]:
+    from cabin_monitor.sensors.table import number
+
+    try:
+        pairs = (argument.rsplit("=", 1) for argument in arguments)
+        return {Path(name).expanduser(): number(offset) for name, offset in pairs}
+    except ValueError as error:
+        raise InputError("--offset takes FILE=SECONDS, such as rr.csv=-12.5") from error
 
 
 def _by_seat(arguments: list[str]) -> dict[str, Path]:

@@ -10,7 +10,7 @@ from cabin_monitor.core.errors import InputError
 
 
 def simulate(
-    folder: Annotated[Path, Argument(help="Gets simulated.mcap and labels.csv.")],
+    folder: Annotated[Path, Argument(help="Gets simulated.mcap, labels.csv and events.csv.")],
     seed: Annotated[int, Option(help="Chooses the people, their blinks and their pulses.")] = 0,
     script: Annotated[str, Option(help="demo, or slow for stress and fatigue.")] = "demo",
 ) -> None:
@@ -21,7 +21,7 @@ def simulate(
     if script not in SCRIPTS:
         raise InputError(f"--script must be one of {', '.join(SCRIPTS)}")
     bag, labels = folder / "simulated.mcap", folder / "labels.csv"
-    for path in (bag, labels):
+    for path in (bag, labels, events := folder / "events.csv"):
         if path.exists():
             raise InputError(f"{path} exists already; give another folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -35,4 +35,5 @@ def simulate(
         bag.unlink(missing_ok=True)
         raise
     simulated.write_labels(labels, SCRIPTS[script], seed)
+    simulated.write_labels(events, SCRIPTS[script], seed, as_alerts=True)
     console.print(f"Wrote {bag}; replay it with --rig {simulated.RIG}", soft_wrap=True)

@@ -9,4 +9,5 @@ class SeatSensors:
     camera: str | None = None  # its name
     wearable: str | None = None  # its topic
     vehicle: bool = False
+    hands: bool = False
     revisit_s: float = 0  # How long a pan camera may look elsewhere.

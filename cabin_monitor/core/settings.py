@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cabin_monitor.core.errors import InputError
 
-MAX_FILE_BYTES = 1 << 20
+MAX_FILE_BYTES, MAX_DEPTH, MAX_VALUES = 1 << 20, 32, 100_000
 
 
 class Settings(BaseModel):
@@ -39,6 +39,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: a settings file may hold {MAX_FILE_BYTES >> 20} MiB at most")
     try:
+        _refuse_excess(path)
         content = yaml.load(path.read_bytes(), _UniqueKeyLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
@@ -48,6 +49,23 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold 'key: value' lines")
     return content
+
+
+def _refuse_excess(path: Path) -> None:
+    """A few aliases of aliases can stand for billions of values."""
+    count, sizes = 0, {}
+    within: list[tuple[str | None, int]] = []
+    for event in yaml.parse(path.read_bytes(), yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            within.append((event.anchor, count))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = within.pop()
+            sizes[anchor] = count - before
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(within) > MAX_DEPTH or count > MAX_VALUES:
+            raise InputError(
+                f"{path} is nested over {MAX_DEPTH} deep, or has over {MAX_VALUES:,} values"
+            )
 
 
 def validated(kind: type[S], content: object, origin: object) -> S:

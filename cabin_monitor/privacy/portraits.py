@@ -20,7 +20,7 @@ class _Painter:
         self.skin = self._along(_SKINS) * between(0.94, 1.06, 3)
         self.hair = self._along(_HAIRS, bias=2)
         self.shape = Shape(
-            between(0.33, 0.54), between(0.7, 0.87), between(0.42, 0.72), self.skin.mean() / 255
+            between(0.33, 0.54), between(0.7, 0.84), between(0.42, 0.72), self.skin.mean() / 255
         )
         self.canvas: Array = np.full((SIDE, SIDE, 3), self.skin, np.float32)
 
@@ -32,7 +32,7 @@ class _Painter:
 
     def _bones(self) -> None:
         between = self._random.uniform
-        self._shade(_blob(EYE_X - 0.04, -0.03, 0.23, 0.13), -between(0.16, 0.3))
+        self._shade(_blob(EYE_X - 0.04, -0.03, 0.23, 0.13), -between(0.12, 0.26))
         self._shade(_blob(EYE_X, 0.13, 0.15, 0.035), -between(0.02, 0.12))
         self._shade(_blob(0.46, 0.3, 0.2, 0.16), between(0.04, 0.1))
         self._shade(_blob(0.66, 0.66, 0.16, 0.26), -between(0.05, 0.22))
@@ -52,7 +52,7 @@ class _Painter:
         self._shade(_blob(width * 0.55, tip + 0.085, 0.042, 0.022), -0.65)
 
     def _beard(self) -> None:
-        density = self._random.choice([0, 0, 0.15, 0.35, 0.7])
+        density = self._random.choice([0, 0, 0.15, 0.35, 0.55])
         edge = _Y - self.shape.nose_y - 0.16 + 0.25 * _ACROSS**3 - 0.25 * _blob(0.42, 0.6, 0.14, 1)
         self._lay(_inside(edge, 0.1) * density * (1 + 0.25 * self._grain(0.7, 1.2)), self.hair)
 
@@ -68,15 +68,15 @@ class _Painter:
 
     def _brows(self) -> None:
         between = self._random.uniform
-        line = -between(0.16, 0.3) + between(0.4, 1.3) * (_ACROSS - between(0.36, 0.46)) ** 2
-        thickness = between(0.018, 0.06) * (1 - ((_ACROSS - 0.36) / between(0.22, 0.27)) ** 4)
+        line = -between(0.2, 0.3) + between(0.4, 1.3) * (_ACROSS - between(0.36, 0.46)) ** 2
+        thickness = between(0.018, 0.05) * (1 - ((_ACROSS - 0.36) / between(0.22, 0.27)) ** 4)
         brows = _inside(thickness - np.abs(_Y - line), 0.03) * (0.85 + 0.12 * self._grain(1.5, 0.6))
         self._lay(brows, self.hair * 0.75)
 
     def _hair(self) -> None:
         between = self._random.uniform
         line = -between(0.5, 1) + between(0.3, 0.6) * (_X - between(-0.25, 0.25)) ** 2
-        jaw = between(0.68, 0.88) * np.sqrt((1 - (_Y.clip(0) / 1.32) ** between(2.2, 3.2)).clip(0))
+        jaw = between(0.74, 0.88) * np.sqrt((1 - (_Y.clip(0) / 1.32) ** between(2.2, 3.2)).clip(0))
         self._shade(_inside(_ACROSS - jaw, 0.12), -0.35)
         long_to = self._random.choice([0.05, 0.2, 2])
         hair = np.maximum(line - _Y, np.minimum(_ACROSS - jaw - 0.02, long_to - _Y))

@@ -29,6 +29,7 @@ _FARTHEST_TURN_DEG, _LARGEST_CORRECTION_DEG = 70, 15
 _SMALLEST_UNIT_PX, _LARGEST_SIDE_PX = 10, 384
 _FIRST_TRIES = 3
 _USUAL_SKIN_LEVEL = 150
+_DARKEST_SKIN = 0.36
 _QUIRKS = np.array([0.06, 0.15, 0.15])
 
 
@@ -149,6 +150,7 @@ def _draw(image: Pixels, role: _Role, head: Head, light: tuple[Array, Array]) ->
     size, brightness, side_light = role.quirks.tolist()
     unit, mixing = _unit(head) * (1 + size), light[0]
     gains = light[1] * (1 + brightness + np.array([side_light, -side_light]))
+    gains = gains.clip(_DARKEST_SKIN / role.surrogate.shape.lightness)  # Or its eyes go unread.
     side = round(puppet.SPAN * unit)
     texture = puppet.with_expression(role.surrogate, head.eyes, head.iris, head.mouth)
     colour, opacity = puppet.render(texture, role.surrogate, pose, min(side, _LARGEST_SIDE_PX))

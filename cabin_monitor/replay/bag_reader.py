@@ -8,18 +8,27 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rosbags.interfaces import Connection, MessageDefinitionFormat
 from rosbags.rosbag2 import Reader
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.replay.codec import HEADLESS_TYPES, OUR_PACKAGE, Codec, DamagedMessageError, header_stamp
+from cabin_monitor.replay.codec import (
+    HEADLESS_TYPES,
+    OUR_PACKAGE,
+    Codec,
+    DamagedMessageError,
+    header_stamp,
+)
+from cabin_monitor.replay.ros1 import Ros1Reader
 from cabin_monitor.replay.salvage import is_cut_short, salvage
 
 # A stamp further than this from the time of its recording comes from another clock.
 CLOCK_TOLERANCE = 5 * SECOND
+MAX_MESSAGE_BYTES = 256 << 20
+_TOO_LARGE = f"it holds a message or a chunk of over {MAX_MESSAGE_BYTES >> 20} MiB"
 BAG_FILES = {".mcap", ".db3"}
 
 
@@ -30,7 +39,7 @@ class Message(NamedTuple):
 
 
 def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix in BAG_FILES
+    return path.is_dir() or path.suffix.lower() in {*BAG_FILES, ".bag"}
 
 
 class Bag:
@@ -83,6 +92,8 @@ class Bag:
             with self._opened(part) as (reader, connections):
                 if wanted := [one for one in connections if _full_name(one.topic) in topics]:
                     for connection, recorded, data in reader.messages(wanted):
+                        if len(data) > MAX_MESSAGE_BYTES:
+                            raise ValueError(_TOO_LARGE)
                         yield Message(_full_name(connection.topic), recorded, data)
 
     def stamped(self, topics: Collection[str]) -> Iterator[tuple[int, Message]]:
@@ -129,10 +140,18 @@ class Bag:
     @contextmanager
     def _opened(self, part: Path) -> Iterator[tuple[Reader, list[Connection]]]:
         try:
-            with Reader(part) as reader:
+            opened: Any = (
+                Ros1Reader(part)
+                if part.suffix.lower() == ".bag" and part.is_file()
+                else Reader(part)
+            )
+            with opened as reader:
                 # The files' own lists: rosbags skips, in silence, a topic whose QoS is spelled
                 # differently in metadata.yaml.
                 storages = getattr(reader.storage, "storages", [reader.storage])
+                chunks = (chunk for storage in storages for chunk in getattr(storage, "chunks", ()))
+                if any(chunk.uncompressed_size > MAX_MESSAGE_BYTES for chunk in chunks):
+                    raise ValueError(_TOO_LARGE)
                 yield reader, [one for storage in storages for one in storage.connections]
         except FileNotFoundError:
             raise

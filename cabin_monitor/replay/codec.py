@@ -34,6 +34,13 @@ _AUDIO = {
     "audio_common_msgs/msg/AudioData": "uint8[] data",
     AUDIO: "std_msgs/Header header\naudio_common_msgs/AudioData audio",
 }
+_VIDEO = {
+    "foxglove_msgs/msg/CompressedVideo": "builtin_interfaces/Time timestamp\nstring frame_id\n"
+    "uint8[] data\nstring format",
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": "std_msgs/Header header\nint32 width\n"
+    "int32 height\nstring encoding\nuint64 pts\nuint8 flags\nbool is_bigendian\nuint8[] data",
+}
+VIDEO_TYPES = tuple(_VIDEO)
 AUDIO_TYPES = tuple(_AUDIO)
 HEADLESS_TYPES = {"audio_common_msgs/msg/AudioData"}
 _ABSENT: Any = object()
@@ -64,7 +71,12 @@ class Codec:
         types: dict[str, Any] = {}
         for path in sorted(shipped("msg/msg").glob("*.msg")):
             types |= get_types_from_msg(path.read_text("utf-8"), f"{OUR_PACKAGE}/msg/{path.stem}")
-        for name, text in {**_SOCKETCAN, **_AUDIO, **(recorded_definitions or {})}.items():
+        for name, text in {
+            **_SOCKETCAN,
+            **_AUDIO,
+            **_VIDEO,
+            **(recorded_definitions or {}),
+        }.items():
             types |= get_types_from_msg(text, name)
         self.store = get_typestore(Stores.ROS2_JAZZY)
         self.store.register({name: t for name, t in types.items() if name not in self.store.types})

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Mode, Topic, mess
 from cabin_monitor.graph.table import recorded_topics, sensor_topics
 from cabin_monitor.replay import sources
 from cabin_monitor.replay.bag_reader import Bag, is_bag
-from cabin_monitor.replay.codec import CAN_TYPES
+from cabin_monitor.replay.codec import CAN_TYPES, VIDEO_TYPES
 from cabin_monitor.replay.playback import observed_topics, require_topics
 from cabin_monitor.replay.provenance import estimator_hashes, model_hashes, read_info
 from cabin_monitor.sensors.wearables import is_export
@@ -40,7 +40,7 @@ class DriveFiles:
     """The arguments of `cabin-monitor replay`. Those given replace the rig's own."""
 
     recording: Path | None = None
-    rig: str | Path | None = None
+    rig: str | Path | Rig | None = None
     policy: Path | None = None
     can: Path | None = None
     vehicle: str | Path | None = None
@@ -50,6 +50,7 @@ class DriveFiles:
     driver_side: str | None = None
     bundles: Sequence[Path] = ()
     audio: Path | None = None
+    offsets_s: Mapping[Path, float] = field(default_factory=dict)  # added to a file's times
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def open_drive(files: DriveFiles) -> Drive:
 
     found = _file_sources(files, rig, bag)
     streams = list(found.values())
-    supplied, kept = set(found), _kept_estimates(rig) if info and not files.rig else []
+    supplied, kept = set(found), _kept_estimates(rig, own_rig=not files.rig) if info else []
     if bag:
         wanted = [*_recorded(rig, bag, files), *kept] if info else _raw_topics(rig)
         wanted = [topic for topic in wanted if topic.name not in found]
@@ -94,7 +95,7 @@ def open_drive(files: DriveFiles) -> Drive:
             if kept
             else ()
         ),
-        *sources.align(streams),
+        *sources.align(streams, files.offsets_s),
     ]
     hashes = info.model_hashes if info else model_hashes(rig)
     if info and not kept:
@@ -118,20 +119,29 @@ def _file_sources(files: DriveFiles, rig: Rig, bag: Bag | None) -> dict[str, sou
     return found
 
 
+def files_of(path: Path, rig: str | None = None) -> DriveFiles:
+    """Of a drive that is one file or folder: a bag, a video, or the driver's vitals."""
+    return (
+        DriveFiles(rig=rig, vitals={samples.DRIVER: path})
+        if is_export(path)
+        else DriveFiles(path, rig)
+    )
+
+
 def open_path(path: Path, rig: str | None = None, *, with_sound: bool = False) -> Drive:
-    """A drive that is one file or folder: a bag, a video, or the driver's vitals."""
-    if is_export(path):
-        return open_drive(DriveFiles(rig=rig, vitals={samples.DRIVER: path}))
-    if with_sound and path.is_file() and not is_bag(path):
+    files = files_of(path, rig)
+    if with_sound and files.recording and path.is_file() and not is_bag(path):
         from cabin_monitor.sensors.audio import has_sound
 
-        return open_drive(DriveFiles(path, rig, audio=path if has_sound(path) else None))
-    return open_drive(DriveFiles(path, rig))
+        files = replace(files, audio=path if has_sound(path) else None)
+    return open_drive(files)
 
 
-def _kept_estimates(rig: Rig) -> list[Topic]:
+def _kept_estimates(rig: Rig, *, own_rig: bool) -> list[Topic]:
     """A recording replays on a machine that lacks the bundles it was made with."""
-    if all(path.is_dir() for kind in LEARNED for path in folders(rig, kind).values()):
+    if not own_rig or all(
+        path.is_dir() for kind in LEARNED for path in folders(rig, kind).values()
+    ):
         # A fatigue bundle reads pixels and sound, which a recording lacks.
         return [estimate_topic(topics.FATIGUE)] if folders(rig, samples.Kind.FATIGUE) else []
     return [topic for topic in recorded_topics(rig) if topic.kind is samples.Estimate]
@@ -163,7 +173,7 @@ def _recorded(rig: Rig, bag: Bag, files: DriveFiles) -> list[Topic]:
 def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> Rig:
     content: dict[str, Any]
     if files.rig:
-        content = load_rig(files.rig).model_dump()
+        content = (files.rig if isinstance(files.rig, Rig) else load_rig(files.rig)).model_dump()
     elif info:
         content = json.loads(info.rig_json)
     else:
@@ -215,8 +225,6 @@ def _guessed_rig(files: DriveFiles, bag: Bag | None) -> dict[str, Any]:
                     raise InputError(f"{bag.path}: say in a rig file which seat {topic} belongs to")
                 wearables[first.seat] = {"topic": topic}
                 break
-        if not (cameras or wearables or files.vehicle):
-            raise InputError(f"{bag.path} has no images or vitals; see 'cabin-monitor inspect'")
     # A video file may hold a still picture on purpose.
     still_allowed = {} if bag else {"frozen_after_s": None}
     driven = [samples.DRIVER] if files.vehicle else []
@@ -229,7 +237,7 @@ def _guessed_rig(files: DriveFiles, bag: Bag | None) -> dict[str, Any]:
 
 
 def _camera_topics(bag: Bag) -> list[str]:
-    found = bag.topics_of(IMAGE, COMPRESSED_IMAGE)
+    found = bag.topics_of(IMAGE, COMPRESSED_IMAGE, *VIDEO_TYPES)
     # image_transport offers one camera under several names.
     cameras = [topic for topic in found if topic.rpartition("/")[0] not in found]
     if len(cameras) > 1:
@@ -238,7 +246,7 @@ def _camera_topics(bag: Bag) -> list[str]:
 
 
 def _assumptions(rig: Rig) -> list[str]:
-    notes = []
+    notes = [] if rig.input_topics() else ["It holds no images or vitals, so nothing was watched."]
     for name, camera in rig.cameras.items():
         if camera.seats is None:
             side = "right" if (rig.driver_side == "left") != camera.mirrored else "left"

@@ -7,11 +7,11 @@ from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Topic
 from cabin_monitor.graph.table import recorded_topics, sensor_topics
 from cabin_monitor.replay.bag_reader import Bag
-from cabin_monitor.replay.codec import AUDIO_TYPES, CAN_TYPES
+from cabin_monitor.replay.codec import AUDIO_TYPES, CAN_TYPES, VIDEO_TYPES
 
 _WORKED_OUT_AGAIN = {topics.ALERTS, topics.STATE, topics.WINDOWS, topics.BREATHING}
 _INTERCHANGEABLE = {
-    samples.Frame: (IMAGE, COMPRESSED_IMAGE),
+    samples.Frame: (IMAGE, COMPRESSED_IMAGE, *VIDEO_TYPES),
     samples.CanFrame: CAN_TYPES,
     samples.Sound: AUDIO_TYPES,
 }

@@ -18,6 +18,7 @@ from cabin_monitor.simulation.bus import can_frames
 from cabin_monitor.simulation.cameras import film
 from cabin_monitor.simulation.people import Person
 from cabin_monitor.simulation.script import SEATS, Script
+from cabin_monitor.simulation.truth import alert_events
 
 RIG = "simulator"
 START = 1_800_000_000 * SECOND
@@ -44,7 +45,7 @@ def write_bag(path: Path, samples: Stream, delay: Callable[[str], int] = lambda 
             bag.write(topic, types[topic], sample, delay(topic))
 
 
-def write_labels(path: Path, script: Script, seed: int) -> None:
+def write_labels(path: Path, script: Script, seed: int, *, as_alerts: bool = False) -> None:
     rows = [
         (
             seat,
@@ -53,6 +54,6 @@ def write_labels(path: Path, script: Script, seed: int) -> None:
             act,
             f"simulated_{seed}_{seat}" if seat in SEATS else "",
         )
-        for seat, start_s, end_s, act in script.events
+        for seat, start_s, end_s, act in (alert_events(script) if as_alerts else script.events)
     ]
     write_csv(path, ("seat", "start_s", "end_s", "label", "person"), rows)

@@ -2,19 +2,21 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import Sample
-from cabin_monitor.core.stamps import SECOND, seconds
-from cabin_monitor.graph.specs import Topic
+from cabin_monitor.core.samples import Frame, Sample
+from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
+from cabin_monitor.graph.specs import IMAGE, Topic
 from cabin_monitor.replay.bag_reader import Bag
-from cabin_monitor.replay.codec import DamagedMessageError
+from cabin_monitor.replay.codec import VIDEO_TYPES, DamagedMessageError
 from cabin_monitor.sensors.settings import AudioSettings
 from cabin_monitor.sensors.vehicle_profile import VehicleSettings
 from cabin_monitor.sensors.wearables import read_export
@@ -45,16 +47,50 @@ def bag_source(bag: Bag, topics: Sequence[Topic]) -> Source:
     kinds = {topic.name: topic.kind for topic in topics}
 
     def read() -> Stream:
+        decoders = {
+            name: _stream_decoder(bag, name) for name, kind in kinds.items() if kind is Frame
+        }
         for stamp, (topic, _, data) in bag.stamped(kinds):
             try:
-                sample = bag.codec.decode(data, bag.types[topic], kinds[topic])
+                if decoder := decoders.get(topic):
+                    found = decoder.frames(
+                        stamp, bytes(bag.codec.deserialize(data, bag.types[topic]).data)
+                    )
+                else:
+                    found = [
+                        _restamped(bag.codec.decode(data, bag.types[topic], kinds[topic]), stamp)
+                    ]
             except DamagedMessageError:
                 source.damaged[topic] += 1
             else:
-                yield topic, _restamped(sample, stamp)
+                yield from ((topic, sample) for sample in found)
+        for topic, decoder in decoders.items():
+            yield from ((topic, frame) for frame in (decoder.frames(0, None) if decoder else ()))
 
-    source = Source(bag.path, bag.start(kinds), lambda: bag.last_recorded, read)
+    first = (
+        bag.start(kinds)
+        if kinds
+        else min((one.recorded for one in islice(bag.messages(bag.types), 1)), default=0)
+    )
+    source = Source(bag.path, first, lambda: bag.last_recorded, read)
     return source
+
+
+def _stream_decoder(bag: Bag, topic: str) -> Any:
+    """None for a topic whose images each stand alone."""
+    from cabin_monitor.sensors.video import StreamDecoder, codec_named
+
+    kind = bag.types[topic]
+    for *_, data in islice(bag.messages([topic]), 0 if kind == IMAGE else 10):
+        with suppress(DamagedMessageError):
+            message = bag.codec.deserialize(data, kind)
+            name = getattr(message, "format", None) or getattr(message, "encoding", "")
+            if (codec := codec_named(name)) is None and kind in VIDEO_TYPES:
+                raise InputError(
+                    f"{bag.path}: {topic} is '{name}', and only H.264 and H.265 are read"
+                )
+            return codec and StreamDecoder(codec)
+    return None
 
 
 def video_source(path: Path, topic: str) -> Source:
@@ -100,7 +136,32 @@ def vitals_source(path: Path, seat: str, topic: str) -> Source:
     return Source(path, first, lambda: packets[-1].stamp, lambda: ((topic, p) for p in packets))
 
 
-def align(sources: Sequence[Source]) -> list[str]:
+def align(sources: Sequence[Source], offsets_s: Mapping[Path, float]) -> list[str]:
+    """A file with an offset begins that long after the first input, whatever its own clock says."""
+    offset_of = {path.resolve(): nanoseconds(offset_s) for path, offset_s in offsets_s.items()}
+    if unknown := offset_of.keys() - {source.path.resolve() for source in sources}:
+        raise InputError(f"--offset names {unknown.pop()}, which is none of the inputs")
+    others = [source for source in sources if source.path.resolve() not in offset_of]
+    if not others:
+        raise InputError("--offset counts from the first input, so one input must go without")
+    notes = _align_by_clocks(others)
+    first = others[0]
+    for source in (source for source in sources if source not in others):
+        offset = offset_of[source.path.resolve()]
+        source.shift = first.first + first.shift + offset - source.first
+        end, length = offset + source.last() - source.first, first.last() - first.first
+        if offset > length or end < 0:
+            raise InputError(
+                f"with its offset, {source.path} ({seconds(offset):.1f} to {seconds(end):.1f} s) "
+                f"does not overlap {first.path} (0 to {seconds(length):.1f} s)"
+            )
+    early = min(0, *(source.first + source.shift for source in sources))
+    for source in sources:  # No stamp may be negative.
+        source.shift -= early
+    return notes
+
+
+def _align_by_clocks(sources: Sequence[Source]) -> list[str]:
     """Sets each source's shift, and returns what had to be assumed.
 
     Sources whose times overlap share a clock. Those on other clocks start with the first source.
@@ -112,7 +173,7 @@ def align(sources: Sequence[Source]) -> list[str]:
         elif clocks and clocks[-1][0].first >= _UNIX_TIMES_FROM:
             raise InputError(
                 f"{_described(clocks[-1][0])} and {_described(source)} do not overlap; "
-                "are they of one drive, and do their times name their zone?"
+                "if they are of one drive on two clocks, give --offset"
             )
         else:
             clocks.append([source])
@@ -124,9 +185,8 @@ def align(sources: Sequence[Source]) -> list[str]:
             source.shift = start - clock[0].first
         if clock is not reference:
             names = clock[0].path.name, reference[0].path.name
-            notes.append(
-                "{} shares no clock with {}, so they are taken to start together.".format(*names)
-            )
+            assumed = "they are taken to start together, unless --offset says otherwise"
+            notes.append(f"{names[0]} shares no clock with {names[1]}, so {assumed}.")
     return notes
 
 

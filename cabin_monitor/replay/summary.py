@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cabin_monitor import __version__
+from cabin_monitor.core.samples import Alert
 from cabin_monitor.core.stamps import seconds
 from cabin_monitor.replay.history import History
 
@@ -23,15 +24,18 @@ class AlertRow(NamedTuple):
     cause: str
 
 
+def alert_row(alert: Alert, start: int, end: int) -> AlertRow:
+    start_s, end_s = round(seconds(start), 3), round(seconds(end), 3)
+    return AlertRow(
+        alert.seat, alert.kind.value, alert.level.name.lower(), start_s, end_s, alert.cause
+    )
+
+
 def alert_rows(history: History) -> list[AlertRow]:
-    rows = []
-    for episode in history.episodes:
-        alert = episode.alert
-        start, end = (round(seconds(time), 3) for time in history.times(episode))
-        rows.append(
-            AlertRow(alert.seat, alert.kind, alert.level.name.lower(), start, end, episode.cause)
-        )
-    return rows
+    return [
+        alert_row(episode.alert, *history.times(episode))._replace(cause=episode.cause)
+        for episode in history.episodes
+    ]
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

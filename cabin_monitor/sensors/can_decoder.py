@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import cantools
-from cantools.database import Database, Message
-from cantools.database.errors import DecodeError, Error
+from cantools.database import Message
+from cantools.database.errors import DecodeError
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CanFrame, Sample, SeatSignals, VehicleState
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
+from cabin_monitor.sensors.dbc import load_messages
 from cabin_monitor.sensors.vehicle_profile import Mapped, Value, VehicleSettings
 
 Key = tuple[str, str]
@@ -26,7 +26,7 @@ class SignalDecoder:
         dbc = settings.dbc or profile.dbc
         if dbc is None:
             raise InputError("the vehicle has no DBC file: give --dbc, or vehicle.dbc in the rig")
-        database = _load(dbc)
+        database = load_messages(dbc, {mapped.message for _, mapped in profile.mapped()})
         speed = _message_of(profile.speed, database, dbc)
         self.speed_id = speed.frame_id, speed.is_extended_frame
         self._wanted: dict[tuple[int, bool], tuple[Message, list[tuple[Key, Mapped]]]] = {}
@@ -94,22 +94,9 @@ class VehicleStage(Stage):
         return (VehicleState(sample.stamp, **fresh[""], seats=seats),)
 
 
-def _load(dbc: Path) -> Database:
-    try:
-        database = cantools.database.load_file(dbc, database_format="dbc", strict=False)
-    except Error as error:
-        raise InputError(f"{dbc} is not a usable DBC file: {error}") from error
-    assert isinstance(database, Database)
-    return database
-
-
-def _message_of(mapped: Mapped, database: Database, dbc: Path) -> Message:
-    try:
-        message = database.get_message_by_name(mapped.message)
-    except KeyError:
-        raise InputError(
-            f"{dbc} has no message {mapped.message}, which the vehicle profile needs"
-        ) from None
+def _message_of(mapped: Mapped, database: dict[str, Message], dbc: Path) -> Message:
+    if (message := database.get(mapped.message)) is None:
+        raise InputError(f"{dbc} has no message {mapped.message}, which the vehicle profile needs")
     if missing := set(mapped.signals) - {signal.name for signal in message.signals}:
         raise InputError(f"{dbc}: message {message.name} has no signal {min(missing)}")
     return message

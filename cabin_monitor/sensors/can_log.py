@@ -21,6 +21,8 @@ def read_messages(path: Path) -> Iterator[can.Message]:
                 yield message
     except FileNotFoundError:
         raise
+    except NotImplementedError as error:
+        raise InputError(f"{path} needs asammdf: in a clone, pip install '.[mf4]'") from error
     except Exception as error:  # python-can's parsers have no error type of their own.
         raise InputError(f"{path}: cannot read CAN frame {count + 1}: {error}") from error
 

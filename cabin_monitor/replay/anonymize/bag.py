@@ -44,6 +44,8 @@ def anonymize_bag(
     path: Path, out: Path, name: str, options: Options, progress: Callable[[float], None]
 ) -> Outcome:
     bag, outcome = Bag(path), Outcome()
+    if out.suffix == ".bag":
+        raise InputError("the output is a ROS 2 bag: name a folder, or a file that ends in .mcap")
     outcome.notes += bag.notes
     dropped = _undecodable(bag)
     if dropped and not options.drop_undecodable:

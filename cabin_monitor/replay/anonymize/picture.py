@@ -6,7 +6,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.pixels import Pixels
+from cabin_monitor.core.pixels import MAX_PIXELS, Pixels
 from cabin_monitor.replay.anonymize.session import Options, Outcome, Session
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm", ".avif"}
@@ -17,6 +17,8 @@ def read_picture(path: Path) -> tuple[Image.Image, Pixels]:
     """Upright, and as BGR of eight bits."""
     try:
         with Image.open(path) as stored:
+            if stored.width * stored.height > MAX_PIXELS:
+                raise InputError(f"{path} has over {MAX_PIXELS:,} pixels")
             # A phone's JPEG may carry further pictures, which are left behind.
             if getattr(stored, "n_frames", 1) > 1 and stored.format != "MPO":
                 raise InputError(f"{path} holds several pictures; save them apart, or as a video")

@@ -1,0 +1,1 @@
+"""cabin-monitor evaluate: alerts against labels, over one drive or a fleet."""
