@@ -30,6 +30,17 @@ yawn:
   min_speed_kmh: 50       # Euro NCAP 2026 asks for drowsiness from 50 km/h
   mouth_wide: {after_s: 2, level: notice}
 
+phone:                    # in a hand, at the ear, or raised and looked at
+  min_speed_kmh: 20
+  in_use: {after_s: 3, level: warning}  # longer than it takes to scratch an ear
+  clear_s: 1
+
+hands_off:                # UN R79
+  min_speed_kmh: 10
+  neither_hand: {after_s: 15, level: notice}
+  prolonged: {after_s: 30, level: warning}
+  clear_s: 0.5
+
 pulse:                    # NEWS2, score 3; for every seat, at any speed
   low_bpm: 40             # at or below
   high_bpm: 131           # at or above

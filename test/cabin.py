@@ -10,6 +10,8 @@ from cabin_monitor.core.samples import (
     Eyes,
     FaceObservation,
     Gaze,
+    Hand,
+    Hands,
     VehicleState,
     Visibility,
     Vitals,
@@ -58,6 +60,7 @@ class Cabin:
         passenger_pulse=70,
         contact=Contact.YES,
         breaths=None,
+        hands=(),
         **signals,
     ):
         """None silences a sensor."""
@@ -71,6 +74,9 @@ class Cabin:
                 )
                 seen = CameraObservation(stamp, "cabin", camera, faces if camera == "ok" else ())
                 self._push(topics.observation("cabin"), seen)
+            if hands:
+                both = Hand("left", **hands[0]), Hand("right", **hands[1])
+                self._push(topics.HANDS, Hands(stamp, "driver", both))
             for seat, bpm in (("driver", pulse), ("front_passenger", passenger_pulse)):
                 if bpm is not None and stamp % SECOND < self._step:
                     self._push(topics.vitals(seat), Vitals(stamp, seat, bpm, (), contact, breaths))

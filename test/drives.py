@@ -15,7 +15,7 @@ from cabin_monitor.core.resources import shipped
 from cabin_monitor.replay.bag_reader import Bag
 from cabin_monitor.replay.drive import DriveFiles, open_drive
 from cabin_monitor.replay.offline import replay
-from cabin_monitor.simulation.heads import Expression, Looks, draw_head
+from cabin_monitor.simulation.heads import Expression, Looks, paste_head
 from cabin_monitor.vision.detector import FaceDetector
 from cabin_monitor.vision.models import ensure_models
 from cabin_monitor.vision.scanner import Scanner
@@ -70,9 +70,7 @@ def dashcam(driver=AHEAD, passenger=None, rear=None, looks=SOMEONE):
         (passenger, 110, 150, 170),
     ):
         if expression:
-            head, opacity = draw_head(looks, expression, side)
-            area = image[y - side // 2 :, x - side // 2 :][:side, :side]
-            area[:] = np.minimum(area * (1 - opacity) + head, 255)
+            paste_head(image, looks, expression, x, y, side)
     return image
 
 

@@ -148,7 +148,9 @@ def test_every_real_can_log_replays_with_a_dbc_of_its_own(tmp_path, data):
     ):
         frames = [m for m in can.LogReader(path) if m.data and not m.is_error_frame]
         assert describe(path)["messages"] >= len(frames)
-        frames = [m for m in frames if m.is_extended_id or m.arbitration_id < 0x800]  # Some are made up.
+        frames = [
+            m for m in frames if m.is_extended_id or m.arbitration_id < 0x800
+        ]  # Some are made up.
         if frames:
             frame_id = frames[0].arbitration_id | frames[0].is_extended_id << 31
             (tmp_path / "a.dbc").write_text(

@@ -87,7 +87,7 @@ def test_the_masked_recording_is_a_whole_drive(demo_results, tmp_path, monkeypat
     assert (again / "alerts.csv").read_bytes() == (demo_results / "alerts.csv").read_bytes()
     assert summary_in(again) == summary_in(demo_results)
     assert not (tmp_path / "no models").exists()
-    assert len(recorded(again, topics.DRIVE, DriveInfo)[0].model_hashes) == 9
+    assert len(recorded(again, topics.DRIVE, DriveInfo)[0].model_hashes) == 12
 
 
 def test_a_new_policy_rescores_a_masked_recording(demo_results, tmp_path):

@@ -112,6 +112,19 @@ class EstimatePolicy(Settings):
     clear_s: Duration
 
 
+class PhonePolicy(Settings):
+    min_speed_kmh: Amount
+    in_use: Rung
+    clear_s: Duration
+
+
+class HandsOffPolicy(Settings):
+    min_speed_kmh: Amount
+    neither_hand: Rung
+    prolonged: Rung
+    clear_s: Duration
+
+
 class DegradedPolicy(Settings):
     level: LevelName
     camera_s: Duration
@@ -126,6 +139,8 @@ class Policy(Settings):
     eyes_closed: EyesClosedPolicy
     distraction: DistractionPolicy
     yawn: YawnPolicy
+    phone: PhonePolicy
+    hands_off: HandsOffPolicy
     pulse: RatePolicy
     racing_run: RunPolicy
     collapse: CollapsePolicy

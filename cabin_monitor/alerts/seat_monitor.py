@@ -4,6 +4,7 @@ from cabin_monitor.alerts.book import AlertBook
 from cabin_monitor.alerts.breathing_rule import BreathingRule
 from cabin_monitor.alerts.driver_rules import MAX_FRAME_STEP, DriverRules
 from cabin_monitor.alerts.estimate_rule import EstimateRule
+from cabin_monitor.alerts.hand_rules import HandRules
 from cabin_monitor.alerts.policy import Policy
 from cabin_monitor.alerts.pulse_rule import PulseRule
 from cabin_monitor.alerts.watch import Watch
@@ -15,6 +16,7 @@ from cabin_monitor.core.samples import (
     CameraObservation,
     Estimate,
     FaceObservation,
+    Hands,
     Kind,
     SeatState,
     Status,
@@ -36,6 +38,7 @@ _CAMERA_PROBLEMS = {
 }
 _OCCUPANCY_HOLDS = 2 * SECOND
 _CAMERA, _FACE, _WEARABLE, _SPEED = "camera", "face", "wearable", "speed"
+_HAND_VIEWS = "hand_views"
 
 
 class SeatMonitor:
@@ -45,6 +48,7 @@ class SeatMonitor:
         limits = policy.degraded
         self._driver = DriverRules(policy, self.book) if sensors.seat == DRIVER else None
         self._pulse = PulseRule(policy, sensors.revisit_s, self.book)
+        self._hands = HandRules(policy, self.book) if self._driver and sensors.hands else None
         self._breathing = BreathingRule(policy, self.book)
         self._policy = policy
         self._estimates: dict[Kind, EstimateRule] = {}
@@ -72,6 +76,9 @@ class SeatMonitor:
         if sensors.vehicle:
             silence = "no speed from CAN; driver rules stay armed"
             watches.append(Watch(_SPEED, silence, limits.speed_s, limits.level))
+        if sensors.hand_views:
+            silence = "no usable frames from any hand view"
+            watches.append(Watch(_HAND_VIEWS, silence, limits.camera_s, limits.level))
         self._watches = {watch.name: watch for watch in watches}
 
     def observe_camera(self, observation: CameraObservation) -> None:
@@ -86,6 +93,8 @@ class SeatMonitor:
                 self._watches[_FACE].report(stamp, self._face_problem(stamp, face), self.book)
                 self._face_in_view = face.visibility is Visibility.TRACKED
                 self._pulse.observe_face(stamp, face)
+                if self._hands:
+                    self._hands.observe_face(stamp, face)
                 if self._driver and not self._is_empty(stamp):
                     self._driver.observe_face(stamp, face)
         self._last_frame = stamp
@@ -97,12 +106,20 @@ class SeatMonitor:
             self._watches[_WEARABLE].report(vitals.stamp, problem, self.book)
             self._pulse.observe_vitals(vitals, usable=not problem)
 
-    def observe_own(self, sample: Estimate | Acknowledgement) -> None:
+    def observe_own(self, sample: Estimate | Hands | Acknowledgement) -> None:
         """A sample that names this seat."""
         if isinstance(sample, Estimate):
             self._observe_estimate(sample)
+        elif isinstance(sample, Hands):
+            self._observe_hands(sample)
         else:
             self.book.acknowledge(sample.stamp, sample.kind)
+
+    def _observe_hands(self, hands: Hands) -> None:
+        if hands.working_views and _HAND_VIEWS in self._watches:
+            self._watches[_HAND_VIEWS].report(hands.stamp, "", self.book)
+        if self._hands:
+            self._hands.observe(hands)
 
     def _observe_estimate(self, estimate: Estimate) -> None:
         kind = estimate.kind
@@ -116,6 +133,8 @@ class SeatMonitor:
                 self._occupancy = vehicle.stamp, signals.occupied
         for rule in self._estimates.values():
             rule.gate.update(vehicle)
+        for gate in self._hands.gates if self._hands else ():
+            gate.update(vehicle)
         if self._driver:
             self._driver.observe_vehicle(vehicle)
             if vehicle.speed_mps is not None:
@@ -124,6 +143,8 @@ class SeatMonitor:
     def tick(self, now: int) -> None:
         self._pulse.tick(now)
         self._breathing.tick(now)
+        if self._hands:
+            self._hands.tick(now)
         for rule in self._estimates.values():
             rule.tick(now)
         if self._driver:

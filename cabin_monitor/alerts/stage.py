@@ -9,6 +9,7 @@ from cabin_monitor.core.samples import (
     CabinState,
     CameraObservation,
     Estimate,
+    Hands,
     Sample,
     VehicleState,
     Vitals,
@@ -16,7 +17,7 @@ from cabin_monitor.core.samples import (
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.stage import Stage
 
-Input = CameraObservation | Vitals | VehicleState | Estimate | Acknowledgement
+Input = CameraObservation | Vitals | VehicleState | Estimate | Hands | Acknowledgement
 
 
 class AlertStage(Stage):

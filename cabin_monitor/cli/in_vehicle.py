@@ -51,15 +51,19 @@ def calibrate(
     out: Annotated[Path, Option(help="Empty folder for rig.yaml and the pictures.")],
     rig: Annotated[str | None, Option(help="The rig to improve.")] = None,
     driver_side: Annotated[Side | None, Option(help="Where the wheel is; left by default.")] = None,
+    labels: Annotated[
+        Path | None, Option(help="Where the hands were when; else on the wheel.")
+    ] = None,
 ) -> None:
-    """Propose seat regions, forward directions and pan angles, and draw them."""
+    """Propose seat regions, forward directions, pan angles and hand zones, and draw them."""
     from cabin_monitor.replay import calibrate as proposals
     from cabin_monitor.replay.drive import DriveFiles, open_drive
+    from cabin_monitor.replay.labels import Labels
 
     drive = open_drive(DriveFiles(recording, rig, driver_side=driver_side and driver_side.value))
     with progress_bar() as bar:
         bar.add_task("Watching", total=None)
-        lines = proposals.calibrate(drive, out)
+        lines = proposals.calibrate(drive, out, Labels(labels, [recording]) if labels else None)
     console.print(
         *lines, f"Wrote {out / 'rig.yaml'}; check the pictures beside it.", sep="\n", soft_wrap=True
     )

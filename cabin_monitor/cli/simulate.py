@@ -12,7 +12,7 @@ from cabin_monitor.core.errors import InputError
 def simulate(
     folder: Annotated[Path, Argument(help="Gets simulated.mcap, labels.csv and events.csv.")],
     seed: Annotated[int, Option(help="Chooses the people, their blinks and their pulses.")] = 0,
-    script: Annotated[str, Option(help="demo, or slow for stress and fatigue.")] = "demo",
+    script: Annotated[str, Option(help="demo, hands, or slow for stress and fatigue.")] = "demo",
 ) -> None:
     """Write a simulated drive and its ground truth."""
     from cabin_monitor.replay import simulated
@@ -36,4 +36,4 @@ def simulate(
         raise
     simulated.write_labels(labels, SCRIPTS[script], seed)
     simulated.write_labels(events, SCRIPTS[script], seed, as_alerts=True)
-    console.print(f"Wrote {bag}; replay it with --rig {simulated.RIG}", soft_wrap=True)
+    console.print(f"Wrote {bag}; replay it with --rig {SCRIPTS[script].rig}", soft_wrap=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.table import Table
 from rich.text import Text
-from typer import Option
+from typer import Argument, Option
 
 from cabin_monitor.cli.display import console, stepwise_progress
 from cabin_monitor.cli.options import Drives, LabelsFile, RigName
@@ -136,6 +136,54 @@ def fatigue(
         )
         card = command.train(request, progress)
     show_card(card, out)
+
+
+@train.command()
+def hands(
+    sources: Annotated[
+        list[Path],
+        Argument(metavar="DRIVES...|FOLDER", help="Raw drives, or images as PERSON/LABEL/IMAGE."),
+    ],
+    labels: Annotated[
+        Path | None, Option(help="For drives: such as right_phone or left_wheel.")
+    ] = None,
+    out: Out = None,
+    rig: RigName = None,
+    view: Annotated[
+        str, Option(help="The rig's name for the view that took the images.")
+    ] = "hands",
+    bundle: Annotated[Path | None, Option(help="Fine-tune this bundle to one driver.")] = None,
+    cache: Annotated[Path, Option(help="Embeddings; they can identify people.")] = Path(
+        "out/embeddings"
+    ),
+    changes: Changes = None,
+    folds: Folds = 5,
+    seed: Seed = 0,
+) -> None:
+    """What each hand holds, and where it is."""
+    out = out or Path("out", "hands")
+    with training_progress() as progress:
+        from cabin_monitor.training.hands import command
+
+        card = command.train(
+            sources,
+            labels,
+            out,
+            cache,
+            progress,
+            rig=rig,
+            view=view,
+            settings=settings_in(changes),
+            base=bundle,
+            folds=folds,
+            seed=seed,
+        )
+    columns = list(card.scores["late"])
+    table = Table("held-out macro recall", *columns, box=None, pad_edge=False)
+    for name, scores in card.scores.items():
+        table.add_row(Text(name), *(f"{scores[column]:.3f}" for column in columns))
+    console.print(table)
+    console.print(f"Wrote {out}; name it as hands.bundle in a rig.", soft_wrap=True)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Array, Pixels, Points
 
 DRIVER = "driver"
+NEAR_FACE = "near_face"  # The view of the hands that a seat's own camera gives.
 UNKNOWN = "unknown"  # The label of an estimate that has no answer.
 
 
@@ -169,6 +170,51 @@ class Glimpse:
     stamp: int
     modality: str
     values: Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Look:
+    """One hand in one view."""
+
+    x: float
+    y: float
+    location: str = ""
+    at_ear: bool = False
+    raised: bool = False
+    features: Array | None = None
+    visible: bool = True  # A bundle also gets the place where a hidden hand should be.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class HandLook:
+    """Its features show the face too, so it never leaves its process."""
+
+    stamp: int
+    view: str
+    left: Look | None
+    right: Look | None
+
+
+@dataclass(frozen=True, slots=True)
+class Hand:
+    side: str
+    held: str = UNKNOWN
+    object_probabilities: tuple[float, ...] = ()
+    location: str = UNKNOWN
+    location_probabilities: tuple[float, ...] = ()
+    at_ear: bool = False
+    raised: bool = False
+    views: tuple[str, ...] = ()
+    x: tuple[float, ...] = ()
+    y: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hands:
+    stamp: int
+    seat: str
+    hands: tuple[Hand, ...]
+    working_views: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

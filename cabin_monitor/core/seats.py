@@ -10,4 +10,5 @@ class SeatSensors:
     wearable: str | None = None  # its topic
     vehicle: bool = False
     hands: bool = False
+    hand_views: bool = False
     revisit_s: float = 0  # How long a pan camera may look elsewhere.

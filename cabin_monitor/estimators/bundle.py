@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,7 @@ from cabin_monitor.estimators.features import FeatureSpec
 CARD = "card.json"
 SHIPPED = Path(__file__).with_name("bundles")
 MODEL, BACKBONE = "model.onnx", "backbone.onnx"
+WEIGHTS = "weights.safetensors"  # for adapting the bundle to one person
 RHYTHM, BLINKS = SHIPPED / "rhythm" / MODEL, SHIPPED / "blinks" / MODEL
 LEAST_AUC = 0.7  # Below this, a set of modalities is too little evidence.
 Range = tuple[float, float]
@@ -75,25 +76,41 @@ class Card(Settings):
         return self
 
 
-class Bundle:
-    def __init__(self, folder: Path) -> None:
-        self.folder, path = folder, folder / CARD
-        if not path.is_file():
-            raise InputError(f"{folder} is not a model bundle: it has no {CARD}")
-        try:
-            content = json.loads(path.read_bytes())
-        except ValueError as error:
-            raise InputError(f"{path} is damaged: {error}") from error
-        if isinstance(content, dict) and content.get("version", 1) != 1:
-            raise InputError(f"{folder} needs cabin_monitor {content.get('software_version')}")
-        self.card = validated(Card, content, path)
+AnyCard = TypeVar("AnyCard", bound=Settings)
+
+
+def read_card(folder: Path) -> Any:
+    path = folder / CARD
+    if not path.is_file():
+        raise InputError(f"{folder} is not a model bundle: it has no {CARD}")
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is damaged: it is not a card")
+    if content.get("version", 1) != 1:
+        raise InputError(f"{folder} needs cabin_monitor {content.get('software_version')}")
+    return content
+
+
+class BundleOf(Generic[AnyCard]):
+    def __init__(self, folder: Path, kind: type[AnyCard]) -> None:
+        self.folder, path, content = folder, folder / CARD, read_card(folder)
+        self.card = validated(kind, content, path)
+        self._files: dict[str, str] = content["files"]
         self.fingerprint = digest(path.read_bytes())
 
     def read(self, name: str) -> bytes:
         path = self.folder / name
-        if not path.is_file() or digest(content := path.read_bytes()) != self.card.files.get(name):
+        if not path.is_file() or digest(content := path.read_bytes()) != self._files.get(name):
             raise InputError(f"{path} is missing or damaged: it does not match the bundle's card")
         return content
+
+
+class Bundle(BundleOf[Card]):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, Card)
 
 
 def digest(content: bytes) -> str:

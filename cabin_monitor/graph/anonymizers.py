@@ -47,6 +47,11 @@ def heads_in(image: Pixels) -> tuple[Head, ...]:
     return still_crowd(heads=True).scan(0, image, still=True).heads
 
 
+def masked_still(image: Pixels) -> Pixels:
+    scanned = still_crowd(heads=False).scan(0, image, still=True)
+    return Anonymizer(MaskSettings(), offline=False).add(scanned)[0].pixels
+
+
 def identities_in(image: Pixels) -> list[Array]:
     """Of each face in a photograph, the largest first."""
     heads = sorted(heads_in(image), key=lambda head: -head.box.size)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import CanFrame
 from cabin_monitor.graph.bundles import fingerprints
+from cabin_monitor.graph.hands import hands_bundle
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.sensors.vehicle_profile import BusSettings, VehicleSettings
 from cabin_monitor.vision.models import IDENTITY, MODELS, missing_models, model_folder
@@ -30,7 +31,7 @@ def check_installation(rig: Rig) -> Iterator[Finding]:
             and f"{missing} missing from {model_folder()}; run 'cabin-monitor models{option}'",
         )
     try:
-        if fingerprints(rig):
+        if [*fingerprints(rig), *filter(None, [hands_bundle(rig)])]:
             yield Finding("bundles", "")
     except InputError as error:
         yield Finding("bundles", str(error))

@@ -11,9 +11,10 @@ from pydantic import Field, field_validator, model_validator
 from cabin_monitor.alerts.policy import Policy, default_policy
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
-from cabin_monitor.core.samples import DRIVER, Kind
+from cabin_monitor.core.samples import DRIVER, NEAR_FACE, Kind
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.settings import Settings, read_yaml, validated
+from cabin_monitor.estimators.hands import Fusion
 from cabin_monitor.estimators.settings import EstimatorSettings, FatigueSettings, StressSettings
 from cabin_monitor.estimators.windows import WindowSettings
 from cabin_monitor.graph import topics
@@ -27,6 +28,7 @@ from cabin_monitor.sensors.settings import (
 )
 from cabin_monitor.sensors.vehicle_profile import VehicleProfile, VehicleSettings
 from cabin_monitor.viewing.scene import ViewerSettings
+from cabin_monitor.vision.hands.settings import HandViewSettings
 from cabin_monitor.vision.settings import CameraSettings, FaceSettings
 
 CAR_SEATS = (DRIVER, "front_passenger", "rear_left", "rear_middle", "rear_right")
@@ -62,6 +64,29 @@ class Camera(CameraSettings):
         return self
 
 
+class HandView(HandViewSettings):
+    """It has one source: a topic, a device, or one of the rig's cameras."""
+
+    topic: str | None = None
+    device: CaptureSettings | None = None
+    camera: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if bool(self.camera) == bool(self.topic or self.device):
+            raise ValueError("a hand view needs a topic or a device, or else a camera")
+        return self
+
+
+class HandsSettings(Settings):
+    seat: str = DRIVER
+    near_face: bool = True  # Look for a hand at the ear in the seat's own camera.
+    views: dict[str, HandView] = Field(default_factory=dict)
+    rate_hz: float = Field(5, ge=2, le=30)
+    bundle: Path | None = None
+    fusion: Fusion = "late"  # with a bundle
+
+
 class RecorderSettings(Settings):
     folder: Path
     split_mb: float = Field(500, gt=0)
@@ -95,6 +120,7 @@ class Rig(Settings):
     abnormal: EstimatorSettings = EstimatorSettings()
     stress: StressSettings = StressSettings()
     fatigue: FatigueSettings = FatigueSettings()
+    hands: HandsSettings = HandsSettings()
     lateness: Lateness = Lateness()
     recorder: RecorderSettings | None = None
     viewers: ViewerSettings = ViewerSettings()
@@ -124,6 +150,9 @@ class Rig(Settings):
                 camera_of.get(seat),
                 self.wearable_topic(seat) if seat in self.wearables else None,
                 vehicle=seat == DRIVER and self.vehicle is not None,
+                hands=seat == self.hands.seat
+                and bool(self.hands.views or (self.hands.near_face and seat in camera_of)),
+                hand_views=seat == self.hands.seat and bool(self.hands.views),
                 revisit_s=revisit_s.get(camera_of.get(seat, ""), 0),
             )
             for seat in self.seats
@@ -132,6 +161,7 @@ class Rig(Settings):
     def input_topics(self) -> list[str]:
         return [
             *(camera.topic for camera in self.cameras.values()),
+            *(view.topic for view in self.hands.views.values() if view.topic),
             *map(self.wearable_topic, self.wearables),
             *(sensor.topic for sensor in (self.vehicle, self.thermal, self.audio) if sensor),
         ]
@@ -163,9 +193,13 @@ class Rig(Settings):
             if seat != DRIVER and seat.strip().lower() == DRIVER:
                 raise ValueError(f"seat '{seat}' would get no driver rules; write '{DRIVER}'")
         named = [*self.wearables, *(s for c in self.cameras.values() for s in c.seats or ())]
+        named += [self.hands.seat] * bool(self.hands.views)
         named += [seat for kind in LEARNED for seat in getattr(self, kind).seats]
         if unknown := [seat for seat in named if seat not in self.seats]:
             raise ValueError(f"'{unknown[0]}' is none of the seats: {', '.join(self.seats)}")
+        if strange := {view.camera for view in self.hands.views.values()} - {None, *self.cameras}:
+            raise ValueError(f"a hand view names the camera '{strange.pop()}', which is not there")
+        _unique(map(topics.token, (*self.hands.views, NEAR_FACE)), "two hand views are named")
         _unique(map(topics.token, self.seats), "two seats are named")
         _unique(map(topics.token, self.cameras), "two cameras are named")
         _unique(
@@ -197,7 +231,12 @@ def load_rig(name: str | Path) -> Rig:
             vehicle["profile"] = load_profile(vehicle["profile"], folder)
         for holder in (vehicle, vehicle.get("profile")):
             _anchor(holder, "dbc", folder)
-    for section, key in (("recorder", "folder"), ("escrow", "folder"), ("masks", "surrogates")):
+    for section, key in (
+        ("recorder", "folder"),
+        ("escrow", "folder"),
+        ("masks", "surrogates"),
+        ("hands", "bundle"),
+    ):
         _anchor(content.get(section), key, folder)
     for estimator in (content.get(kind) for kind in LEARNED):
         if isinstance(estimator, dict):

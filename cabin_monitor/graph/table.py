@@ -11,6 +11,7 @@ from cabin_monitor.estimators.windows import WindowStage
 from cabin_monitor.graph import builders, topics
 from cabin_monitor.graph.estimates import WINDOWS, estimate_nodes
 from cabin_monitor.graph.fatigue import fatigue_nodes
+from cabin_monitor.graph.hands import HANDS, hand_nodes
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import (
     ALERTS,
@@ -66,7 +67,7 @@ def recorded_topics(rig: Rig) -> list[Topic]:
     """What may leave the car. A camera's own topic is never among them."""
     ports = [t for spec in _monitoring(rig, Mode.LIVE) for t in (*spec.inputs, *spec.outputs)]
     raw = {samples.Frame, samples.ScannedFrame, samples.CanFrame, JointState, JointCommand}
-    raw |= {samples.ThermalFrame, samples.Sound, samples.Glimpse}
+    raw |= {samples.ThermalFrame, samples.Sound, samples.Glimpse, samples.HandLook}
     raw.add(samples.SeatFeatures)  # Bulky, and worked out again on replay.
     return list({topic.name: topic for topic in ports if topic.kind not in raw}.values())
 
@@ -95,6 +96,8 @@ def _monitoring(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
         if camera.pan and (mode is Mode.LIVE or camera.pan.is_virtual):
             yield from _pan_nodes(rig, name, camera.pan)
         yield from _camera_nodes(rig, name, mode)
+    handling = list(hand_nodes(rig, mode))
+    yield from handling
     if rig.vehicle:
         yield from _vehicle_nodes(rig.vehicle, mode)
     yield from _wearable_nodes(rig, mode)
@@ -116,7 +119,7 @@ def _monitoring(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
         name="alerts",
         process=ALERTS,
         settings=rig.policy,
-        inputs=(*evidence, *estimates, acknowledgements),
+        inputs=(*evidence, *[HANDS] * bool(handling), *estimates, acknowledgements),
         outputs=(Topic.of(topics.ALERTS, samples.Alert), state_topic(rig)),
         build=partial(AlertStage, seats, rig.policy),
         tick_period=SECOND,

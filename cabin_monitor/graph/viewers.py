@@ -45,6 +45,7 @@ def _drawing(rig: Rig) -> Iterator[NodeSpec]:
             state_topic(rig),
             *(observation_topic(rig, name) for name in rig.cameras),
             *map(pan_state_topic, panning),
+            *(topic for topic in recorded_topics(rig) if topic.kind is samples.Hands),
         ),
         outputs=(
             Topic(topics.MARKERS, scene.Markers, "visualization_msgs/msg/MarkerArray"),

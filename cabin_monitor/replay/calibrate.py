@@ -1,4 +1,4 @@
-"""Proposes seat regions, forward directions and pan angles from where faces were seen."""
+"""Proposes seat regions, forward directions, pan angles and hand zones from a short drive."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -11,11 +11,13 @@ import yaml
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.jpeg import decompress
-from cabin_monitor.core.samples import DRIVER, CameraObservation, MaskedImage, Status
+from cabin_monitor.core.samples import DRIVER, CameraObservation, Hands, MaskedImage, Status
 from cabin_monitor.core.settings import validated
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Camera, Rig
 from cabin_monitor.replay.drive import Drive
+from cabin_monitor.replay.hand_zones import HandZones
+from cabin_monitor.replay.labels import Labels
 from cabin_monitor.replay.offline import scheduler_for
 from cabin_monitor.replay.sources import merged
 from cabin_monitor.viewing.annotations import draw_label, face_box
@@ -31,11 +33,12 @@ class Sighting(NamedTuple):
     pan_deg: float | None
 
 
-def calibrate(drive: Drive, out: Path) -> list[str]:
+def calibrate(drive: Drive, out: Path, labels: Labels | None = None) -> list[str]:
     """Writes `rig.yaml` and a masked picture per view; returns a line per seat."""
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty; give another --out")
-    sightings, pictures = _watch(drive)
+    hands = HandZones(drive)
+    sightings, pictures = _watch(drive, hands)
     content, lines = drive.rig.model_dump(mode="json", exclude_defaults=True), []
     drawings: dict[str, Any] = {}
     for name, camera in drive.rig.cameras.items():
@@ -61,8 +64,19 @@ def calibrate(drive: Drive, out: Path) -> list[str]:
         content["cameras"][name]["seats"] = views or None
         if camera.frozen_after_s is None:  # Right for a video file, and wrong in the car.
             del content["cameras"][name]["frozen_after_s"]
-    if not any(sightings.values()) or not drawings:
+    for name, zones in hands.proposals(labels).items():
+        view = content["hands"]["views"][name]
+        view["zones"] = view.get("zones", {}) | {zone: list(box) for zone, box in zones.items()}
+        lines.append(f"hand view {name}: {view['zones'] if zones else 'no hand seen'}")
+        if zones:
+            drawings[f"hands_{topics.token(name)}"] = hands.picture(name, zones)
+    if not drawings:
         raise InputError("no face was followed for long enough; record people looking ahead")
+    _write(out, content, drawings)
+    return lines
+
+
+def _write(out: Path, content: dict[str, Any], drawings: dict[str, Any]) -> None:
     validated(Rig, content, "the proposed rig")
     out.mkdir(parents=True, exist_ok=True)
     text = yaml.safe_dump(
@@ -71,17 +85,18 @@ def calibrate(drive: Drive, out: Path) -> list[str]:
     (out / "rig.yaml").write_text(text, "utf-8")
     for stem, pixels in drawings.items():
         (out / f"{stem}.png").write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
-    return lines
 
 
 def _watch(
-    drive: Drive,
+    drive: Drive, hands: HandZones
 ) -> tuple[dict[str, dict[str, list[Sighting]]], dict[tuple[str, float | None], bytes]]:
     """Per camera and seat, every sighting; per camera and stop, the last picture with a face."""
     sightings: dict[str, dict[str, list[Sighting]]] = defaultdict(lambda: defaultdict(list))
     stop_of: dict[tuple[str, int], float | None] = {}
     pictures = {}
-    for _, sample in scheduler_for(drive).run(merged(drive.sources), drive.start):
+    for _, sample in scheduler_for(drive).run(
+        hands.keeping_frames(merged(drive.sources)), drive.start
+    ):
         if isinstance(sample, CameraObservation):
             camera = drive.rig.cameras[sample.camera]
             for face in sample.faces:
@@ -94,6 +109,8 @@ def _watch(
                         Sighting(box, yaw, pitch, sample.pan_deg)
                     )
                     stop_of[sample.camera, sample.stamp] = camera.pan_angles.get(face.seat)
+        elif isinstance(sample, Hands):
+            hands.add(sample)
         elif isinstance(sample, MaskedImage) and (sample.frame_id, sample.stamp) in stop_of:
             pictures[sample.frame_id, stop_of.pop((sample.frame_id, sample.stamp))] = sample.data
     return sightings, pictures

@@ -9,7 +9,7 @@ from typing import Any
 from cabin_monitor.core import samples
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.settings import validated
-from cabin_monitor.estimators.bundle import Bundle
+from cabin_monitor.estimators.bundle import read_card
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.bundles import folders
 from cabin_monitor.graph.estimates import estimate_topic
@@ -185,8 +185,9 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
     if files.policy:
         content["policy"] = load_policy(files.policy)
     for folder in files.bundles:
-        kind = Bundle(folder).card.kind
-        content[kind] = content.get(kind, {}) | {"bundle": folder.absolute(), "seats": {}}
+        kind = read_card(folder).get("kind")
+        seats: dict[str, Any] = {} if kind == "hands" else {"seats": {}}
+        content[kind] = content.get(kind, {}) | {"bundle": folder.absolute(), **seats}
     if files.audio:
         content["audio"] = content.get("audio") or {}
     for seat in files.vitals:

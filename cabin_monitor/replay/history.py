@@ -8,6 +8,7 @@ from cabin_monitor.core.samples import (
     CabinState,
     CameraObservation,
     Estimate,
+    Hands,
     MaskedImage,
     Sample,
     Status,
@@ -65,9 +66,10 @@ class History:
             self._add_alert(sample)
         elif isinstance(sample, CabinState):
             self._add_state(offset, sample)
-        elif isinstance(sample, Estimate):
-            if sample.seat in self.seats:
-                self.seats[sample.seat].add_estimate(offset, sample)
+        elif isinstance(sample, Estimate) and sample.seat in self.seats:
+            self.seats[sample.seat].add_estimate(offset, sample)
+        elif isinstance(sample, Hands) and sample.seat in self.seats:
+            self.seats[sample.seat].add_hands(offset, sample)
         elif isinstance(sample, Vitals | VehicleState):
             self._add_reading(topic, offset, sample)
 

@@ -12,6 +12,7 @@ from cabin_monitor.core.settings import validated
 from cabin_monitor.estimators.bundle import BLINKS, RHYTHM, digest
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.bundles import fingerprints
+from cabin_monitor.graph.hands import hands_bundle
 from cabin_monitor.graph.rig import Rig, load_rig
 from cabin_monitor.replay.bag_reader import Bag, is_bag
 from cabin_monitor.replay.codec import DamagedMessageError
@@ -24,7 +25,8 @@ def model_hashes(rig: Rig) -> tuple[str, ...]:
     """Also refuses a bundle that is damaged or does not fit the rig."""
     faces = [f"{model.file_name}:{model.sha256}" for model in MODELS]
     faces.append(f"apertures.onnx:{digest(APERTURES.read_bytes())}")
-    return (*(faces if rig.cameras else ()), *estimator_hashes(rig))
+    faces += [f"hands.card.json:{one.fingerprint}" for one in [hands_bundle(rig)] if one]
+    return (*(faces if rig.cameras or rig.hands.views else ()), *estimator_hashes(rig))
 
 
 def estimator_hashes(rig: Rig) -> list[str]:

@@ -75,6 +75,7 @@ def _seat(seat: SeatHistory, duration: int) -> dict[str, Any]:
     return {
         "known": list(_bars(seat.known, duration)),
         "behaviour": {name: list(_bars(spans, duration)) for name, spans in seat.behaviour.items()},
+        "hands": {name: list(_bars(seat.hands[name], duration)) for name in sorted(seat.hands)},
         "coverage": {name: list(_bars(spans, duration)) for name, spans in seat.coverage.items()},
         "plots": [
             _plot(seat.signals[n], axis, duration) for n, axis in _AXES.items() if n in seat.signals

@@ -6,9 +6,11 @@ from cabin_monitor.alerts.spell import Spell
 from cabin_monitor.core.pulse import is_about_pulse, pulse_bpm, pulse_problem
 from cabin_monitor.core.samples import (
     DRIVER,
+    UNKNOWN,
     Estimate,
     Eyes,
     FaceObservation,
+    Hands,
     Kind,
     VehicleState,
     Visibility,
@@ -17,6 +19,7 @@ from cabin_monitor.core.samples import (
 from cabin_monitor.core.seats import SeatSensors
 from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
 from cabin_monitor.estimators.fatigue import LEVELS
+from cabin_monitor.estimators.hands import EMPTY
 from cabin_monitor.estimators.windows import VALID_S, modalities_of
 from cabin_monitor.replay.series import Series, Spans
 
@@ -31,6 +34,7 @@ class SeatHistory:
         self.coverage = {name: Spans(nanoseconds(VALID_S[name])) for name in modalities_of(sensors)}
         self.signals: dict[str, Series] = {}
         self.behaviour: dict[str, Spans] = {}
+        self.hands: dict[str, Spans] = {}
         self.longest_s: dict[str, float] = {}
         self.blinks = 0
         self.known = Spans(2 * SECOND)  # When the seat's status was other than unknown.
@@ -77,6 +81,22 @@ class SeatHistory:
             value = sum((LEVELS.index(name) + 1) * chance for name, chance in chances)
         self._plot(estimate.kind, offset, value)
 
+    def add_hands(self, offset: int, hands: Hands) -> None:
+        for hand in hands.hands:
+            doing = (
+                hand.held
+                if hand.held not in {UNKNOWN, EMPTY}
+                else "ear"
+                if hand.at_ear
+                else hand.location
+            )
+            own = f"{hand.side.capitalize()} hand: {doing}"
+            if doing != UNKNOWN and own not in self.hands:
+                self.hands[own] = Spans(SECOND)
+            for name, spans in self.hands.items():
+                if name.lower().startswith(hand.side):
+                    spans.add(offset, holds=name == own)
+
     def add_vehicle(self, offset: int, vehicle: VehicleState) -> None:
         speed = vehicle.speed_mps
         self.coverage["vehicle"].add(offset, holds=speed is not None)
@@ -84,7 +104,12 @@ class SeatHistory:
         self._plot("steering_deg", offset, vehicle.steering_deg)
 
     def close(self, duration: int) -> None:
-        for spans in (self.known, *self.coverage.values(), *self.behaviour.values()):
+        for spans in (
+            self.known,
+            *self.coverage.values(),
+            *self.behaviour.values(),
+            *self.hands.values(),
+        ):
             spans.add(duration, holds=False)
 
     def _plot(self, name: str, offset: int, value: float | None) -> None:

@@ -1,4 +1,4 @@
-"""Writes a simulated drive as a bag on the topics of the `simulator` rig."""
+"""Writes a simulated drive as a bag on the topics of its script's rig."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -6,8 +6,9 @@ from contextlib import closing
 from itertools import repeat
 from pathlib import Path
 
-from cabin_monitor.core.samples import Sample
+from cabin_monitor.core.samples import DRIVER, Sample
 from cabin_monitor.core.stamps import SECOND
+from cabin_monitor.graph.hands import view_topic
 from cabin_monitor.graph.rig import load_rig
 from cabin_monitor.graph.table import sensor_topics
 from cabin_monitor.replay.bag_writer import BagWriter
@@ -16,21 +17,25 @@ from cabin_monitor.replay.sources import Stream
 from cabin_monitor.replay.summary import write_csv
 from cabin_monitor.simulation.bus import can_frames
 from cabin_monitor.simulation.cameras import film
+from cabin_monitor.simulation.hand_views import film_hands
 from cabin_monitor.simulation.people import Person
-from cabin_monitor.simulation.script import SEATS, Script
+from cabin_monitor.simulation.script import SCRIPTS, SEATS, Script
 from cabin_monitor.simulation.truth import alert_events
 
-RIG = "simulator"
 START = 1_800_000_000 * SECOND
 
 
 def simulated_samples(script: Script, seed: int) -> Stream:
-    rig = load_rig(RIG)
+    rig = load_rig(script.rig)
     assert rig.vehicle
     people = {seat: Person(seat, script, seed) for seat in SEATS}
     sensors: dict[str, Iterator[Sample]] = {
         rig.vehicle.topic: can_frames(script, START),
         **{camera.topic: film(name, people, script, START) for name, camera in rig.cameras.items()},
+        **{
+            view_topic(rig, name): film_hands(name, people[DRIVER], script, START)
+            for name in rig.hands.views
+        },
         **{rig.wearable_topic(seat): people[seat].vitals(START) for seat in rig.wearables},
     }
     streams = [zip(repeat(topic), samples) for topic, samples in sensors.items()]
@@ -39,7 +44,8 @@ def simulated_samples(script: Script, seed: int) -> Stream:
 
 def write_bag(path: Path, samples: Stream, delay: Callable[[str], int] = lambda _: 0) -> None:
     """`delay` says how long after its stamp a topic's next message is recorded."""
-    types = {topic.name: str(topic.message_type) for topic in sensor_topics(load_rig(RIG))}
+    rigs = map(load_rig, {script.rig for script in SCRIPTS.values()})
+    types = {topic.name: str(topic.message_type) for rig in rigs for topic in sensor_topics(rig)}
     with closing(BagWriter(path, Codec())) as bag:
         for topic, sample in samples:
             bag.write(topic, types[topic], sample, delay(topic))

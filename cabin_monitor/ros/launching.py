@@ -13,12 +13,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.resources import shipped
-from cabin_monitor.graph.bundles import fingerprints
 from cabin_monitor.graph.plan import confine_network, processes
 from cabin_monitor.graph.viewers import FOXGLOVE, VIEWERS
 from cabin_monitor.replay.bag_reader import Bag
 from cabin_monitor.replay.playback import played_topics
-from cabin_monitor.replay.provenance import rig_of
+from cabin_monitor.replay.provenance import model_hashes, rig_of
 
 _DESCRIPTIONS = {
     "rig": "Rig file, the name of a shipped rig, or a recording of ours",
@@ -45,7 +44,7 @@ class Launch:
         confine_network(self._rig, self._environment)
 
     def monitoring(self) -> list[Node]:
-        fingerprints(self._rig)  # Refuses a wrong bundle before anything starts.
+        model_hashes(self._rig)  # Refuses a wrong bundle before anything starts.
         return [self._host(name) for name in processes(self._rig)]
 
     def playback(self) -> list[Node]:

@@ -5,7 +5,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from cabin_monitor.core.samples import Acknowledgement, Estimate, Frame, Sample, SeatFeatures
+from cabin_monitor.core.samples import (
+    Acknowledgement,
+    Estimate,
+    Frame,
+    Glimpse,
+    HandLook,
+    Hands,
+    Sample,
+    SeatFeatures,
+)
 from cabin_monitor.core.stamps import seconds
 from cabin_monitor.graph.specs import StageSpec, Topic
 from cabin_monitor.ros.graph_node import GraphNode, Surroundings
@@ -14,7 +23,7 @@ from cabin_monitor.ros.worker import Worker
 
 _FRAMES_WAITING = 2
 _JUMP_SHOWN_FOR_REPORTS = 6
-_NOW_AND_THEN = {Acknowledgement, Estimate, SeatFeatures}
+_NOW_AND_THEN = {Acknowledgement, Estimate, SeatFeatures, Glimpse, HandLook, Hands}
 
 
 class StageNode(GraphNode):

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import av
-import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.pixels import MAX_PIXELS
+from cabin_monitor.core.pixels import MAX_PIXELS, upright
 from cabin_monitor.core.samples import Frame
 from cabin_monitor.core.stamps import SECOND
 
@@ -29,7 +28,7 @@ def frame_of(picture: av.VideoFrame | None, stamp: int, converter: VideoReformat
     if picture is None or picture.is_corrupt:
         return Frame(stamp, None)
     pixels = converter.reformat(picture, format="bgr24", threads=1).to_ndarray()
-    return Frame(stamp, np.ascontiguousarray(np.rot90(pixels, round(picture.rotation / 90))))
+    return Frame(stamp, upright(pixels, -90 * round(picture.rotation / 90)))
 
 
 class VideoFile:

@@ -10,7 +10,7 @@ import numpy as np
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import DRIVER
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.simulation.heads import SPAN_MM, draw_head
+from cabin_monitor.simulation.heads import SPAN_MM, paste_head
 from cabin_monitor.simulation.people import Person
 from cabin_monitor.simulation.script import Act, Script
 
@@ -23,6 +23,11 @@ class CameraImage:
     frame_id: str
     data: bytes
     format: str = "bgr8; jpeg compressed bgr8"
+
+    @classmethod
+    def of(cls, stamp: int, camera: str, image: Pixels) -> "CameraImage":
+        _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 75])
+        return cls(stamp, camera, jpeg.tobytes())
 
 
 class Place(NamedTuple):
@@ -70,11 +75,8 @@ def film(
         image[camera.height // 14 : camera.height // 4, post : post + 8] = (120, 140, 110)
         for seat, (x, y, side, forward) in camera.places.items():
             person = people[seat]
-            head, opacity = draw_head(person.looks, person.expression(time_s, forward), side)
-            area = image[y - side // 2 :, x - side // 2 :][:side, :side]
-            area[:] = np.minimum(area * (1 - opacity) + head, 255)
-        _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 75])
-        yield CameraImage(start + index * SECOND // camera.rate_hz, name, jpeg.tobytes())
+            paste_head(image, person.looks, person.expression(time_s, forward), x, y, side)
+        yield CameraImage.of(start + index * SECOND // camera.rate_hz, name, image)
 
 
 def _cabin(camera: Camera, people: Mapping[str, Person]) -> Pixels:

@@ -37,6 +37,12 @@ class Expression(NamedTuple):
     sunglasses: bool = False
 
 
+def paste_head(image: Pixels, looks: Looks, face: Expression, x: int, y: int, side: int) -> None:
+    head, opacity = draw_head(looks, face, side)
+    area = image[y - side // 2 :, x - side // 2 :][:side, :side]
+    area[:] = np.minimum(area * (1 - opacity) + head, 255)
+
+
 @lru_cache(maxsize=256)
 def draw_head(looks: Looks, expression: Expression, side: int) -> tuple[Pixels, Points]:
     """A square of `side` pixels that spans `SPAN_MM`, and its opacity."""

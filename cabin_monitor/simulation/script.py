@@ -19,10 +19,13 @@ class Act(StrEnum):
     SUNGLASSES = "sunglasses"
     DROWSY = "drowsy"  # long, frequent blinks
     STRESS = "stress"  # The seat's wearable also gives breathing and skin conductance.
+    PHONE_AT_EAR = "phone_at_ear"  # in the right hand
+    HANDS_IN_LAP = "hands_in_lap"
     PULSE_HIGH = "pulse_high"
     PULSE_LOW = "pulse_low"
     STANDSTILL = "standstill"
     CAMERA_DROPOUT = "camera_dropout"  # of the camera that sees the seat
+    HAND_VIEWS_DROPOUT = "hand_views_dropout"
     WEARABLE_DROPOUT = "wearable_dropout"
     CAN_DROPOUT = "can_dropout"
 
@@ -35,8 +38,8 @@ class Event(NamedTuple):
 
 
 class Script:
-    def __init__(self, duration_s: float, events: Iterable[Event]) -> None:
-        self.duration_s = duration_s
+    def __init__(self, duration_s: float, events: Iterable[Event], rig: str = "simulator") -> None:
+        self.duration_s, self.rig = duration_s, rig
         self.events = sorted(events, key=lambda event: event.start_s)
 
     def has(self, seat: str, act: Act) -> bool:
@@ -83,4 +86,15 @@ SLOW = Script(
         *(Event(DRIVER, start, start + 3.5, Act.YAWN) for start in (170, 215, 270)),
     ],
 )
-SCRIPTS = {"demo": DEMO, "slow": SLOW}
+
+HANDS = Script(
+    44,
+    [
+        Event(DRIVER, 3, 4.5, Act.PHONE_AT_EAR),  # No longer than a scratch: no alert.
+        Event(DRIVER, 7, 13, Act.PHONE_AT_EAR),
+        Event(DRIVER, 16, 34, Act.HANDS_IN_LAP),
+        Event(DRIVER, 36.5, 42, Act.HAND_VIEWS_DROPOUT),
+    ],
+    "simulator_hands",
+)
+SCRIPTS = {"demo": DEMO, "slow": SLOW, "hands": HANDS}

@@ -9,7 +9,7 @@ _ANY_SEAT = {
     Act.PULSE_HIGH: Kind.PULSE_HIGH,
     Act.PULSE_LOW: Kind.PULSE_LOW,
     Act.STRESS: Kind.STRESS,
-    **dict.fromkeys((Act.CAMERA_DROPOUT, Act.WEARABLE_DROPOUT, Act.CAN_DROPOUT), Kind.DEGRADED),
+    **{act: Kind.DEGRADED for act in Act if act.endswith("dropout")},
 }
 # For a driver on the move: each kind, from this many seconds.
 _DRIVING: dict[Act, dict[Kind, float]] = {
@@ -17,6 +17,8 @@ _DRIVING: dict[Act, dict[Kind, float]] = {
     Act.LOOK_LEFT: {Kind.DISTRACTION: 3},
     Act.LOOK_RIGHT: {Kind.DISTRACTION: 3},
     Act.YAWN: {Kind.YAWN: 2},
+    Act.PHONE_AT_EAR: {Kind.PHONE: 3},
+    Act.HANDS_IN_LAP: {Kind.HANDS_OFF: 15},
     Act.DROWSY: {Kind.FATIGUE: 0},
 }
 _GLANCES_ADD_UP_S = 10

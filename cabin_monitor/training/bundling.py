@@ -16,6 +16,7 @@ from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.files import replacing
 from cabin_monitor.core.pixels import Array
 from cabin_monitor.core.samples import Kind
+from cabin_monitor.core.settings import Settings
 from cabin_monitor.estimators.bundle import CARD, LEAST_AUC, Card, digest
 from cabin_monitor.training import calibration, scoring
 from cabin_monitor.training.boosting import Boosting
@@ -124,18 +125,22 @@ def write_bundle(
             "persons": len(np.unique(labelled.person)),
         },
         limits=plan.limits,
-        files={
-            path.name: digest(path.read_bytes())
-            for path in sorted(files.iterdir())
-            if path.suffix != ".png"
-        },
+        files=digests_in(files),
     )
     plot_scores(card, labelled, logits, choices, out / PLOTS)
+    hand_over(files, card, out)
+    return card
+
+
+def digests_in(files: Path) -> dict[str, str]:
+    return {p.name: digest(p.read_bytes()) for p in sorted(files.iterdir()) if p.suffix != ".png"}
+
+
+def hand_over(files: Path, card: Settings, out: Path) -> None:
     for path in files.iterdir():
         path.replace(out / path.name)
     with replacing(out / CARD) as partial:  # Last: the card makes the folder a bundle.
         partial.write_text(_compact(card), "utf-8")
-    return card
 
 
 def _held_out(
@@ -162,7 +167,7 @@ def _held_out(
     return logits[: len(choices)], dict(zip(plan.rivals, logits[len(choices) :], strict=True))
 
 
-def _compact(card: Card) -> str:
+def _compact(card: Settings) -> str:
     """JSON with a line per key, and per combination."""
     lines = []
     for key, value in card.model_dump(mode="json").items():

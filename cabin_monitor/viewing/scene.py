@@ -13,9 +13,11 @@ from pydantic import Field
 
 from cabin_monitor.core.samples import (
     DRIVER,
+    UNKNOWN,
     CabinState,
     CameraObservation,
     FaceObservation,
+    Hands,
     PanState,
     Sample,
     SeatState,
@@ -31,6 +33,17 @@ FRAME = "base_link"
 _ARROW, _CUBE, _SPHERE, _LINE_LIST, _TEXT = 0, 1, 2, 5, 9
 _HEAD_M = 1.0
 _STATE_HOLDS, _GAZE_HOLDS = 3 * SECOND, SECOND // 2
+
+_HANDS_HOLD = SECOND
+# From the seat: forward, to the hand's own side, and up.
+_HAND_PLACES = {
+    "ear": (0, 0.14, _HEAD_M),
+    "wheel": (0.5, 0.17, 0.7),
+    "lap": (0.25, 0.1, 0.33),
+    "air": (0.3, 0.25, 0.8),
+    "radio": (0.6, 0.4, 0.6),
+    "cupholder": (0.3, 0.35, 0.35),
+}
 
 Point = tuple[float, float, float]
 
@@ -82,15 +95,18 @@ class SceneStage(Stage):
         self._seats, self._cameras = seats, cameras
         self._state: CabinState | None = None
         self._faces: dict[str, tuple[int, FaceObservation]] = {}
+        self._hands: Hands | None = None
         self._pan_deg: dict[str, float] = {}
 
     def receive(
-        self, source: str, sample: CabinState | CameraObservation | PanState
+        self, source: str, sample: CabinState | CameraObservation | Hands | PanState
     ) -> Iterable[Sample]:
         if isinstance(sample, CabinState):
             self._state = sample
         elif isinstance(sample, CameraObservation):
             self._faces.update((face.seat, (sample.stamp, face)) for face in sample.faces)
+        elif isinstance(sample, Hands):
+            self._hands = sample
         elif sample.angle_deg is not None:
             self._pan_deg[sample.camera] = sample.angle_deg
         return ()
@@ -106,6 +122,8 @@ class SceneStage(Stage):
         shapes += [
             self._cone(camera, camera.view_deg) for camera in self._cameras if camera.view_deg
         ]
+        if self._hands and now - self._hands.stamp <= _HANDS_HOLD:
+            shapes += self._hand_shapes(self._hands)
         for shape in shapes:
             # They expire, so a dead viewer node cannot leave a green seat on the screen.
             shape.stamp, shape.frame_id, shape.lifetime = now, FRAME, 3 * PERIOD
@@ -135,6 +153,19 @@ class SceneStage(Stage):
             )
             ray.pose.orientation = _orientation(face.gaze_yaw_deg, face.head_pitch_deg or 0)
             yield ray
+
+    def _hand_shapes(self, hands: Hands) -> Iterator[Fields]:
+        x, y = self._seats[hands.seat]
+        for number, hand in enumerate(hands.hands):
+            holding = hand.held not in {UNKNOWN, "none"}
+            place = "ear" if hand.at_ear else "air" if holding or hand.raised else hand.location
+            if place != UNKNOWN:
+                ahead, out, up = _HAND_PLACES[place]
+                at = x + ahead, y + out * (1 - 2 * number), up
+                colour = STATUS_COLOURS[Status.NORMAL if place == "wheel" else Status.NOTICE]
+                yield _marker(
+                    "hands", number, _CUBE if holding else _SPHERE, at, (0.1,) * 3, colour
+                )
 
     def _cone(self, camera: CameraPlace, view_deg: float) -> Fields:
         cone = _marker(

@@ -1,5 +1,6 @@
 """Tells a usable picture from a dark or a frozen one."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +11,16 @@ from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.stamps import nanoseconds
 
 _MIN_CONTRAST = 6  # Grey levels between the darkest and the brightest part of a usable frame.
+_MID_GREY, _STRONGEST_GAMMA = 100, 0.45
+_LEVELS = np.arange(256) / 255
 _UNLIT, _DIMMED = 16, 0.35
+
+
+def brightened(image: Pixels) -> Pixels:
+    """Lifts the shadows of a dark picture."""
+    usual = min(max(float(np.median(image[::16, ::16])), 1), _MID_GREY)
+    gamma = max(math.log(_MID_GREY / 255) / math.log(usual / 255), _STRONGEST_GAMMA)
+    return cv2.LUT(image, (255 * _LEVELS**gamma).round().astype(np.uint8))
 
 
 class FreezeWatch:

@@ -67,6 +67,15 @@ MESH = _mediapipe(
 IRIS = _mediapipe(
     "iris_landmark", "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f"
 )
+BODY_DETECTOR = _mediapipe(
+    "pose_detection", "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c"
+)
+BODY = _mediapipe(
+    "pose_landmark_full", "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f"
+)
+HAND = _mediapipe(
+    "hand_landmark_lite", "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6"
+)
 YUNET = Model(
     _YUFACE,
     "/libfacedetection.so",
@@ -81,7 +90,7 @@ IDENTITY = Model(  # Only for escrow.
     "dc7eb8834749c9ae9f87bb5939ada8c768b2c95d0c69abf44ca5150d4af234f1",
     "identity_resnet",
 )
-MODELS = (DETECTOR, MESH, IRIS, YUNET)
+MODELS = (DETECTOR, MESH, IRIS, YUNET, BODY_DETECTOR, BODY, HAND)
 APERTURES = Path(__file__).with_name("aperture_model") / "model.onnx"  # Ours; it ships with us.
 
 

@@ -10,12 +10,11 @@ from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.onnx import open_model
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.vision.detector import Detection
+from cabin_monitor.vision.image_health import brightened
 from cabin_monitor.vision.models import YUNET
 
 _STRIDES = (8, 16, 32)
 _SAME_FACE_IOU = 0.3
-_MID_GREY, _STRONGEST_GAMMA = 100, 0.45
-_LEVELS = np.arange(256) / 255
 
 
 class Yunet:
@@ -26,7 +25,7 @@ class Yunet:
         self, image: Pixels, scale: float, min_score: float, turns: int = 0
     ) -> list[Detection]:
         """Best first, in the image's pixels. It sees the image scaled, and turned to the left."""
-        small = np.rot90(_brightened(_scaled(image, scale)), turns)
+        small = np.rot90(brightened(_scaled(image, scale)), turns)
         height, width = small.shape[:2]
         padded = np.zeros((1, 3, height + -height % 32, width + -width % 32), np.float32)
         padded[0, :, :height, :width] = small.transpose(2, 0, 1)
@@ -61,9 +60,3 @@ def _scaled(image: Pixels, scale: float) -> Pixels:
     while scale < 0.5 and min(image.shape[:2]) > 1:  # Halving is the quick way to average.
         image, scale = cv2.resize(image, None, fx=0.5, fy=0.5), scale * 2
     return cv2.resize(image, [max(round(side * scale), 1) for side in image.shape[1::-1]])
-
-
-def _brightened(image: Pixels) -> Pixels:
-    usual = min(max(float(np.median(image[::16, ::16])), 1), _MID_GREY)
-    gamma = max(math.log(_MID_GREY / 255) / math.log(usual / 255), _STRONGEST_GAMMA)
-    return cv2.LUT(image, (255 * _LEVELS**gamma).round().astype(np.uint8))

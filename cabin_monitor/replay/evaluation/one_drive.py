@@ -24,7 +24,7 @@ from cabin_monitor.core.stamps import seconds
 from cabin_monitor.estimators.bundle import digest
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.specs import message_type_of
-from cabin_monitor.graph.table import stages
+from cabin_monitor.graph.table import sensor_topics, stages
 from cabin_monitor.replay.bag_writer import BagWriter
 from cabin_monitor.replay.codec import Codec
 from cabin_monitor.replay.drive import Drive, DriveFiles, files_of, open_drive
@@ -116,7 +116,9 @@ def _key(path: Path, drive: Drive, *, perception: bool) -> str:
 def _tape_of(path: Path, drive: Drive, cache: Path) -> tuple[Path, dict[str, Any]]:
     tape = cache / f"{_key(path, drive, perception=False)}.tape"
     if not (facts := tape.with_suffix(".json")).exists():  # It is written last.
-        if any(camera.topic in drive.supplied for camera in drive.rig.cameras.values()):
+        if any(
+            t.kind is samples.Frame and t.name in drive.supplied for t in sensor_topics(drive.rig)
+        ):
             seen = cache / f"{_key(path, drive, perception=True)}.mcap"
             if not seen.exists():
                 _perceive(drive, seen)
@@ -143,7 +145,7 @@ def _perceive(drive: Drive, path: Path) -> None:
 
 
 def _record(drive: Drive, tape: Path) -> dict[str, Any]:
-    observed_s: Counter[str] = Counter()
+    observed_s: Any = Counter()
     answered: dict[str, int] = {}
     end = drive.start
     with replacing(tape) as draft, gzip.GzipFile(draft, "wb", compresslevel=1) as file:
@@ -164,6 +166,10 @@ def _record(drive: Drive, tape: Path) -> dict[str, Any]:
                         *[Kind.BREATHING] * ("breaths_per_minute" in seat.channels),
                     ]
                     observed_s.update(f"{seat.seat} {kind}" for kind in kinds)
+            elif isinstance(sample, samples.Hands):
+                placed = any(hand.location != samples.UNKNOWN for hand in sample.hands)
+                for kind in (Kind.PHONE, *[Kind.HANDS_OFF] * placed):
+                    observed_s[f"{sample.seat} {kind}"] += 1 / drive.rig.hands.rate_hz
             elif isinstance(sample, Estimate) and sample.concern is not None:
                 key = f"{sample.seat} {sample.kind}"
                 step_s, answered[key] = seconds(sample.stamp - answered.get(key, 0)), sample.stamp

@@ -14,7 +14,7 @@ from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.files import replacing
 from cabin_monitor.core.samples import Kind
 from cabin_monitor.core.settings import read_yaml, validated
-from cabin_monitor.estimators.bundle import Bundle
+from cabin_monitor.estimators.bundle import read_card
 from cabin_monitor.graph.rig import load_rig
 from cabin_monitor.replay.evaluation import figures
 from cabin_monitor.replay.evaluation.matching import Cell, Moment, Tally, match, time_shares
@@ -118,7 +118,7 @@ def _checked(question: Question) -> Labels:
 
 def _variants(question: Question) -> list[Variant]:
     def bundles(folders: Sequence[Path]) -> tuple[Path, ...]:
-        return tuple(Bundle(folder).folder.absolute() for folder in folders)
+        return tuple(folder.absolute() for folder in folders if read_card(folder))
 
     base = Variant(
         BASE, read_yaml(question.policy) if question.policy else {}, bundles(question.bundles)

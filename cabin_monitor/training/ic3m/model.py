@@ -7,15 +7,13 @@ import torch
 
 from cabin_monitor.core.pixels import Array
 from cabin_monitor.estimators.abnormal import CLASSIFIER, RECONSTRUCTION
-from cabin_monitor.estimators.bundle import Bundle
+from cabin_monitor.estimators.bundle import WEIGHTS, Bundle
 from cabin_monitor.training.ic3m.network import Network
 from cabin_monitor.training.ic3m.recipe import Recipe
 from cabin_monitor.training.ic3m.trainer import Trainer
 from cabin_monitor.training.models import Job
 from cabin_monitor.training.torch_tools import device, export_onnx, tensor
 from cabin_monitor.training.windows import Windows
-
-WEIGHTS = "weights.safetensors"  # for adapting the bundle to one person
 
 
 class Ic3m:

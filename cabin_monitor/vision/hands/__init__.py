@@ -1,0 +1,1 @@
+"""From frames to what the hands of a seat's occupant are doing."""
