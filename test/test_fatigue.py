@@ -91,7 +91,7 @@ def test_a_driver_whose_blinks_grow_long_is_warned_of_fatigue():
     estimates, alerts = drive(blinking((200, 0.12), (200, 0.55)))
     assert [estimates[n].label for n in (0, 30, -1)] == ["unknown", "alert", "high"]
     ((start_s, alert),) = alerts.items()
-    assert (alert.kind, 260 < start_s < 360) == ("fatigue", True)
+    assert (alert.kind, 260 < start_s < 380) == ("fatigue", True)  # Signs span 3 min.
     assert "eyes closed" in alert.cause
 
 

@@ -184,7 +184,7 @@ def test_the_doctor_names_what_is_wrong(tmp_path, ros, monkeypatch):
         report = doctor.stdout.read()
     assert doctor.returncode == 1
     for finding in (
-        "face_landmark.tflite, iris_landmark.tflite missing",
+        "hand_landmark_lite.tflite missing",
         "/front/image_raw: starved: it has a publisher",
         "/front/image_raw: QoS mismatch: tester gets nothing from tester",
         "/cabin/seats/driver/vitals: starved: nobody publishes it",

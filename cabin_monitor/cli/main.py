@@ -19,6 +19,7 @@ from cabin_monitor.cli import (
     training,
 )
 from cabin_monitor.core.errors import InputError, exit_on_bad_input
+from cabin_monitor.core.pixels import keep_opencv_to_one_thread
 
 app = typer.Typer(
     help="Watches every seat of a vehicle through cameras, wearables and CAN.",
@@ -48,6 +49,7 @@ app.add_typer(escrow.escrow, name="escrow")
 
 
 def main() -> None:
+    keep_opencv_to_one_thread()
     for library in ("can", "cantools"):
         logging.getLogger(library).setLevel(logging.ERROR)
     # Terminating cleans up as Ctrl-C does.

@@ -1,5 +1,6 @@
-"""Array types, and which way is up."""
+"""What all users of images share, without loading OpenCV."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -12,5 +13,13 @@ Points = NDArray[Any]
 Array = NDArray[Any]
 
 
+def keep_opencv_to_one_thread() -> None:
+    """Before its first use. Our stages run side by side, and its idle threads would only spin."""
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
+
 def upright(image: Pixels, clockwise_deg: int) -> Pixels:
-    return np.ascontiguousarray(np.rot90(image, -clockwise_deg // 90))
+    import cv2
+
+    turns = clockwise_deg // 90 % 4  # OpenCV numbers its turns from a quarter on.
+    return cv2.rotate(image, turns - 1) if turns else np.ascontiguousarray(image)

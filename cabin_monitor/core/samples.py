@@ -118,6 +118,7 @@ class Frame:
 
     stamp: int
     pixels: Pixels | None
+    hurried: bool = False  # The process is overloaded, so passengers can wait.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -145,6 +146,7 @@ class ScannedFrame:
     unwatched: tuple[Box, ...] = ()  # Where a face that was not found could be.
     heads: tuple[Head, ...] = ()
     doubt: float = 0.0  # How near something unmasked came to counting as a face, from 0 to 1.
+    stop: float | None = None  # of a pan camera
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -49,6 +49,8 @@ def anonymizer_stage(rig: Rig, name: str, mode: Mode) -> Stage:
     from cabin_monitor.graph.anonymizers import make_anonymizer
     from cabin_monitor.privacy.anonymizer import Anonymizer, AnonymizerStage
     from cabin_monitor.privacy.vault import Vault
+    from cabin_monitor.vision.mask_search import MaskSearch
+    from cabin_monitor.vision.models import ensure_models
 
     escrow = rig.escrow if mode is Mode.LIVE else None  # A replay puts nobody on record.
     if escrow:
@@ -60,7 +62,8 @@ def anonymizer_stage(rig: Rig, name: str, mode: Mode) -> Stage:
     except InputError as error:  # No surrogates or no identity model: monitoring goes on.
         logging.getLogger(__name__).error("%s; faces are masked, and not in escrow", error)
         anonymizer = Anonymizer(rig.masks, offline=mode is Mode.OFFLINE)
-    return AnonymizerStage(name, anonymizer, rig.masks.jpeg_quality)
+    search = MaskSearch(ensure_models())
+    return AnonymizerStage(name, search.completed, anonymizer, rig.masks.jpeg_quality)
 
 
 def annotation_stage(name: str) -> Stage:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cabin_monitor.core import samples
 from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.shedding import Shed
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
 from cabin_monitor.estimators.bundle import BACKBONE, BundleOf
@@ -104,6 +105,7 @@ def _looking(rig: Rig, name: str, frames: Topic, build: Callable[[], Stage]) -> 
         inputs=(frames,),
         outputs=(output,),
         build=build,
+        gives_way=Shed.HAND_VIEWS,
     )
 
 

@@ -8,6 +8,7 @@ from cabin_monitor.core import samples
 from cabin_monitor.core.device import Device
 from cabin_monitor.core.runner import Runner
 from cabin_monitor.core.settings import Settings
+from cabin_monitor.core.shedding import Shed
 from cabin_monitor.core.stage import Stage
 from cabin_monitor.core.stamps import nanoseconds
 
@@ -59,6 +60,8 @@ class NodeSpec:
 class StageSpec(NodeSpec):
     build: Callable[[], Stage]
     tick_period: int | None = None
+    gives_way: Shed | None = None  # For a stage on frames: live, it has a thread of its own.
+    on_demand: bool = False  # Live, it rests while nobody subscribes to its outputs.
 
     def runner(self) -> Runner:
         lateness = {topic.name: topic.lateness for topic in self.inputs}

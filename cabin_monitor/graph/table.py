@@ -5,6 +5,7 @@ from functools import partial
 
 from cabin_monitor.alerts.stage import AlertStage
 from cabin_monitor.core import samples
+from cabin_monitor.core.shedding import Shed
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.estimators import breathing
 from cabin_monitor.estimators.windows import WindowStage
@@ -146,6 +147,7 @@ def _camera_nodes(rig: Rig, name: str, mode: Mode) -> Iterator[NodeSpec]:
         inputs=(frames, pan_state_topic(name)) if camera.pan else (frames,),
         outputs=(observation_topic(rig, name), scanned),
         build=partial(builders.face_stage, rig, name),
+        gives_way=Shed.NOTHING if samples.DRIVER in rig.seats_of(name) else Shed.PASSENGERS,
     )
     yield StageSpec(
         name=f"anonymizer_{token}",
@@ -154,6 +156,8 @@ def _camera_nodes(rig: Rig, name: str, mode: Mode) -> Iterator[NodeSpec]:
         inputs=(scanned,),
         outputs=(Topic.of(topics.masked(name), samples.MaskedImage),),
         build=partial(builders.anonymizer_stage, rig, name, mode),
+        gives_way=Shed.MASKED_IMAGES,
+        on_demand=rig.escrow is None,
     )
 
 

@@ -1,7 +1,8 @@
 """Scanned frames in, frames with no real face out. The node and the command both run this."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -71,11 +72,24 @@ class Anonymizer:
 
 
 class AnonymizerStage(Stage):
-    def __init__(self, camera: str, anonymizer: Anonymizer, jpeg_quality: int) -> None:
-        self._camera, self._anonymizer = camera, anonymizer
+    def __init__(
+        self,
+        camera: str,
+        search: Callable[[ScannedFrame], ScannedFrame],
+        anonymizer: Anonymizer,
+        jpeg_quality: int,
+    ) -> None:
+        self._camera, self._search, self._anonymizer = camera, search, anonymizer
+        self._has_failed = False
         self._quality = [cv2.IMWRITE_JPEG_QUALITY, jpeg_quality]
 
     def receive(self, source: str, sample: ScannedFrame) -> Iterable[Sample]:
+        try:
+            sample = self._search(sample)
+        except Exception:  # Whatever went wrong, the frame is blanked and monitoring goes on.
+            if not self._has_failed:
+                _log.exception("the search for faces failed on camera %s", self._camera)
+            sample, self._has_failed = replace(sample, faces=None, heads=()), True
         return [self._encoded(one) for one in self._anonymizer.add(sample)]
 
     def finish(self, now: int) -> Iterable[Sample]:

@@ -1,5 +1,6 @@
 """What every node of the graph has: its topics, its read-only settings, its health."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,6 +12,7 @@ from rclpy.node import Node
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Frame, Sample
+from cabin_monitor.core.shedding import Governor
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import NodeSpec, Topic
@@ -28,6 +30,7 @@ class Surroundings(NamedTuple):
     rig_path: str
     codec: Codec
     local_topics: set[str]  # Those that reach their readers in this process without DDS.
+    governor: Governor
 
 
 class GraphNode(Node):
@@ -49,6 +52,7 @@ class GraphNode(Node):
             if topic.name not in around.local_topics
         }
         self._around = around
+        self._sim_time = self.get_parameter("use_sim_time").value  # Otherwise it is the wall clock.
 
     def connect(self) -> None:
         """Starts listening; called once every node of the process exists."""
@@ -69,7 +73,7 @@ class GraphNode(Node):
         """Handles one input. `sample` decodes it, so a frame that is skipped costs nothing."""
         raise NotImplementedError
 
-    def step(self) -> None:
+    def step(self, now: int) -> None:
         """Called often, on the executor's thread."""
 
     def finish(self) -> None:
@@ -80,7 +84,10 @@ class GraphNode(Node):
 
     def now(self) -> int:
         """Zero under sim time until /clock comes."""
-        return int(self.get_clock().now().nanoseconds)
+        return int(self.get_clock().now().nanoseconds) if self._sim_time else time.time_ns()
+
+    def is_heard(self) -> bool:
+        return any(one.get_subscription_count() for one in self._publishers_by_topic.values())
 
     def emit(self, sample: Sample) -> None:
         topic = self.spec.topic_of(sample)

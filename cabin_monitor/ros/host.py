@@ -3,6 +3,7 @@
 import sys
 
 from cabin_monitor.core.errors import exit_on_bad_input
+from cabin_monitor.core.pixels import keep_opencv_to_one_thread
 from cabin_monitor.graph.plan import nodes_named, processes
 from cabin_monitor.graph.specs import Mode
 from cabin_monitor.replay.provenance import rig_of
@@ -10,6 +11,7 @@ from cabin_monitor.ros.arguments import parse
 
 
 def main() -> None:
+    keep_opencv_to_one_thread()
     with exit_on_bad_input():
         given = parse(sys.argv[1:])
         rig = rig_of(given.rig)

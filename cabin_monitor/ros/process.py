@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from cabin_monitor.core.errors import InputError
+from cabin_monitor.core.shedding import Governor
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import DeviceSpec, FoxgloveSpec, NodeSpec, RecorderSpec, StageSpec
@@ -16,7 +17,7 @@ from cabin_monitor.ros.recorder_node import RecorderNode
 from cabin_monitor.ros.runtime import Runtime, message_class
 from cabin_monitor.ros.stage_node import StageNode
 
-_STEP_EVERY_S = 0.005
+_STEP_EVERY_S, _ALERTS_STEP_EVERY_S = 0.02, 0.008
 _LOG_AGAIN_AFTER_S = 30
 _LAST_WORDS_S = 0.1  # For DDS to deliver ended alerts and the command to park.
 
@@ -34,7 +35,7 @@ class Process:
                     f"{topic.name} is {topic.message_type}, whose package is not installed"
                 )
         self._codec = Codec()
-        around = Surroundings(rig, rig_path, self._codec, local)
+        around = Surroundings(rig, rig_path, self._codec, local, Governor())
         self._nodes = [_node(spec, around) for spec in specs]
         for node in self._nodes:
             for name in local & {topic.name for topic in node.spec.outputs}:
@@ -43,6 +44,8 @@ class Process:
             message_class(DIAGNOSTICS_TYPE), DIAGNOSTICS, 10
         )
         self._stepped = self._reported = time.monotonic()
+        urgent = any(isinstance(node, AlertNode) for node in self._nodes)
+        self._step_every_s = _ALERTS_STEP_EVERY_S if urgent else _STEP_EVERY_S
         self._logged: dict[tuple[str, str, str], float] = {}
 
     def run(self, runtime: Runtime) -> None:
@@ -50,7 +53,7 @@ class Process:
             node.connect()
             runtime.add(node)
         try:
-            runtime.spin_until(self._step)
+            runtime.spin_until(self._step, self._step_every_s)
         finally:
             for node in self._nodes:
                 if isinstance(node, DeviceNode):
@@ -61,10 +64,10 @@ class Process:
 
     def _step(self) -> None:
         moment = time.monotonic()
-        if moment - self._stepped >= _STEP_EVERY_S:
+        if moment - self._stepped >= 0.7 * self._step_every_s:
             self._stepped = moment
             for node in self._nodes:
-                node.step()
+                node.step(node.now())
         if moment - self._reported >= 1:
             self._reported = moment
             report = Diagnostics(self._nodes[-1].now(), [])

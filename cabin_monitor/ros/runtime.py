@@ -59,15 +59,15 @@ class Runtime:
         self.nodes.append(node)
         self._executor.add_node(node)
 
-    def spin_until(self, done: Callable[[], object]) -> None:
+    def spin_until(self, done: Callable[[], object], wake_s: float = _WAKE_S) -> None:
         """Calls `done` after each event, and often when there is none. Ctrl-C ends it too."""
         while not self.stopping.is_set() and not done():
-            self.spin_once()
+            self.spin_once(wake_s)
             if self._supervisor and self._supervisor != str(os.getppid()):
                 self.stopping.set()
 
-    def spin_once(self) -> None:
-        self._executor.spin_once(_WAKE_S)  # spin() hangs on the ROS wheels.
+    def spin_once(self, timeout_s: float = _WAKE_S) -> None:
+        self._executor.spin_once(timeout_s)  # spin() hangs on the ROS wheels.
 
     def close(self) -> None:
         self._executor.shutdown()

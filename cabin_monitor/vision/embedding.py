@@ -18,12 +18,12 @@ _FACE_MARGIN = 1.4
 
 class Backbone:
     def __init__(self, model: bytes) -> None:
-        self._model = open_model(model)
+        self._model = open_model(model, heavy=True)
         self.side: int = self._model.get_inputs()[0].shape[2]
 
     def embed(self, cuts: Sequence[Pixels]) -> Array:
         """Of BGR squares of `side` pixels."""
-        batch = np.array(cuts)[..., ::-1].transpose(0, 3, 1, 2).astype(np.float32, order="C")
+        batch = np.array([cv2.split(cut)[::-1] for cut in cuts], np.float32)
         embeddings: Array = self._model.run(None, {"image": batch})[0]
         return embeddings
 

@@ -19,6 +19,8 @@ _UNLIT, _DIMMED = 16, 0.35
 def brightened(image: Pixels) -> Pixels:
     """Lifts the shadows of a dark picture."""
     usual = min(max(float(np.median(image[::16, ::16])), 1), _MID_GREY)
+    if usual == _MID_GREY:
+        return image
     gamma = max(math.log(_MID_GREY / 255) / math.log(usual / 255), _STRONGEST_GAMMA)
     return cv2.LUT(image, (255 * _LEVELS**gamma).round().astype(np.uint8))
 

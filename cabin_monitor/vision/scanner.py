@@ -1,7 +1,9 @@
 """Looks for new faces, a part of the image at a time."""
 
 import math
+from collections.abc import Sequence
 
+from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.vision.detector import Detection, FaceDetector, whole_image
@@ -9,6 +11,7 @@ from cabin_monitor.vision.network import Crop
 
 MAYBE_A_FACE = 0.3  # Enough to mask.
 SWEEP = SECOND // 2  # Every window is searched once in this time.
+_IDLE_SWEEPS = 4  # Where no face is missed, only one sweep in so many.
 _SMALLEST_TILE = 140  # Below this, a tile shows the detector nothing that the whole image did not.
 
 
@@ -19,16 +22,26 @@ class Scanner:
         self._windows: list[Crop] = []
         self._turn = 0
 
-    def scan(self, stamp: int, image: Pixels) -> list[Detection]:
+    def scan(
+        self, stamp: int, image: Pixels, sought: Sequence[Box] | None = None
+    ) -> list[Detection]:
         """Searches the windows whose turn has come; all of them in a first frame."""
         if image.shape != self._shape:
             self._shape, self._windows = image.shape, _windows(image)
-            self._turn = stamp * len(self._windows) // SWEEP - len(self._windows)
+            self._turn, sought = stamp * len(self._windows) // SWEEP - len(self._windows), None
         count = len(self._windows)
         turn = stamp * count // SWEEP
         due = range(max(self._turn, turn - count) + 1, turn + 1)
         self._turn = turn
-        return [found for n in due for found in self.search(image, self._windows[n % count])]
+        return [
+            found
+            for n in due
+            for window in [self._windows[n % count]]
+            if sought is None
+            or (n // count + n % count) % _IDLE_SWEEPS == 0
+            or any(map(Box.around(window.x, window.y, window.size, window.size).overlap, sought))
+            for found in self.search(image, window)
+        ]
 
     def search(self, image: Pixels, window: Crop) -> list[Detection]:
         return self._detector.detect(image, window, MAYBE_A_FACE)

@@ -39,6 +39,7 @@ class CameraSettings(Settings):
 class FaceSettings(Settings):
     driver_hz: float = Field(30, ge=2)
     passenger_hz: float = Field(15, ge=2)
+    still_s: float = Field(0.2, ge=0, le=1)  # The longest that a fit stands; 0: every frame anew.
     road_yaw_deg: Angle = 30
     road_down_deg: Angle = 20
     road_up_deg: Angle = 30

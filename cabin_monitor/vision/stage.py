@@ -4,9 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import cv2
-
-from cabin_monitor.core.pixels import Pixels
+from cabin_monitor.core.pixels import Pixels, upright
 from cabin_monitor.core.samples import (
     CameraHealth,
     CameraObservation,
@@ -23,7 +21,6 @@ from cabin_monitor.vision.seat_map import seat_maps
 from cabin_monitor.vision.settings import CameraSettings, FaceSettings
 from cabin_monitor.vision.view import Models, View
 
-_ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _log = logging.getLogger(__name__)
 
 
@@ -42,7 +39,7 @@ class FaceStage(Stage):
         self._name, self._rotation = name, camera.rotation_deg
         loaded = Models(models)
         self._views = {
-            stop: View(seat_map, seats, loaded, settings, mirrored=camera.mirrored)
+            stop: View(stop, seat_map, seats, loaded, settings, mirrored=camera.mirrored)
             for stop, seat_map in seat_maps(camera, driver_left=driver_left).items()
         }
         self._panning = (
@@ -64,7 +61,7 @@ class FaceStage(Stage):
         scanned = ScannedFrame(stamp, image, None)
         if health is CameraHealth.OK:
             try:
-                faces, scanned = self._views[stop].perceive(stamp, image)
+                faces, scanned = self._views[stop].perceive(stamp, image, hurried=sample.hurried)
             except Exception:  # Whatever went wrong, the frame must be blanked and reported.
                 if not self._has_failed:
                     _log.exception("face perception failed on camera %s", self._name)
@@ -74,8 +71,7 @@ class FaceStage(Stage):
     def _prepared(self, stamp: int, image: Pixels) -> tuple[Pixels, Aim]:
         """The upright image of what the camera points at, and whether it can be evidence."""
         frozen = self._freeze.is_frozen(stamp, image)
-        if self._rotation:
-            image = cv2.rotate(image, _ROTATIONS[self._rotation])
+        image = upright(image, self._rotation)
         health, angle, stop = self._panning.aim(stamp) if self._panning else Aim(CameraHealth.OK)
         if not shows_something(image):
             health = CameraHealth.DARK

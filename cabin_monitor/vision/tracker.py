@@ -1,7 +1,8 @@
 """Follows one face per seat from frame to frame."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
@@ -10,11 +11,14 @@ from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.vision.detector import Detection, FaceDetector
 from cabin_monitor.vision.mesh import Mesh, MeshFitter
 from cabin_monitor.vision.network import Crop
+from cabin_monitor.vision.reading import Opinions
 from cabin_monitor.vision.scanner import Scanner
 from cabin_monitor.vision.seat_map import Seating
+from cabin_monitor.vision.stillness import Stillness
 
 _LIKELY_A_FACE = 0.5  # The detector's score that starts a track.
 _STARTS_AT, _HOLDS_AT, _SURE_AT = 2.0, -2.0, 8.0  # The mesh's presence.
+_SETTLED = 0.03  # A fit that moved further, in face sizes, was made on a poor crop.
 _UNCONFIRMED_FOR = SECOND // 2
 _SEARCH_WINDOW = 3.5  # face sizes around a lost driver
 _TAKES_OVER_AT = 1.5  # times the size of the face that has the seat
@@ -28,21 +32,30 @@ class Track:
     seen: int
     confirmed: int
     at_home: int
+    stillness: Stillness
     following: bool = True
+    opinions: Opinions = field(default_factory=dict)  # They stand while the face is still.
 
 
 class Tracker:
-    def __init__(self, detector: FaceDetector, fitter: MeshFitter, seats: Seating) -> None:
+    def __init__(
+        self, detector: FaceDetector, fitter: MeshFitter, seats: Seating, still_for: int = 0
+    ) -> None:
         self.tracks: dict[str, Track] = {}
-        self._seats = seats
+        self._seats, self._still_for = seats, still_for
         self._fitter = fitter
         self._scanner = Scanner(detector)
 
     def update(
-        self, stamp: int, image: Pixels, due: Iterable[str], hints: Iterable[Detection] = ()
+        self,
+        stamp: int,
+        image: Pixels,
+        due: Iterable[str],
+        hints: Iterable[Detection] = (),
+        sought: Sequence[Box] | None = None,
     ) -> list[Detection]:
         """Refits the `due` seats' faces and looks for new ones. Returns all that may be faces."""
-        detections = self._scanner.scan(stamp, image)
+        detections = self._scanner.scan(stamp, image, sought)
         for seat in due:
             if track := self.tracks.get(seat):
                 detections += self._follow(seat, track, stamp, image)
@@ -55,6 +68,10 @@ class Tracker:
         return detections
 
     def _follow(self, seat: str, track: Track, stamp: int, image: Pixels) -> list[Detection]:
+        if track.stillness.holds(stamp, image):
+            return []
+        track.stillness.forget()
+        track.opinions.clear()
         last, nearby = track.mesh, []
         mesh = self._fitter.fit(image, last.crop) if track.following else None
         if mesh and mesh.presence >= _SURE_AT:
@@ -80,6 +97,11 @@ class Tracker:
             # Leaning over does not change one's seat; staying there does.
             if stamp - track.at_home <= _STRAYS_FOR:
                 track.mesh, track.seen, track.following = mesh, stamp, True
+                if (
+                    track.confirmed == stamp
+                    and math.dist(mesh.box.centre, last.box.centre) < _SETTLED * mesh.box.size
+                ):
+                    track.stillness.looked(stamp, image, [mesh.crop._replace(size=mesh.box.size)])
         return nearby
 
     def _drop_doubles(self, image: Pixels) -> None:
@@ -91,6 +113,7 @@ class Tracker:
                 double = other is not track and other.following and box.is_like(other_box)
                 if double and self._seat_of(track.mesh, image) != seat:
                     track.following = False
+                    track.stillness.forget()
 
     def _seat(self, mesh: Mesh, stamp: int, image: Pixels) -> None:
         seat = self._seat_of(mesh, image)
@@ -99,7 +122,9 @@ class Tracker:
         holder = self.tracks.get(seat)
         if holder and holder.following and mesh.box.size < holder.mesh.box.size * _TAKES_OVER_AT:
             return
-        self.tracks[seat] = Track(mesh, seen=stamp, confirmed=stamp, at_home=stamp)
+        self.tracks[seat] = Track(
+            mesh, seen=stamp, confirmed=stamp, at_home=stamp, stillness=Stillness(self._still_for)
+        )
 
     def _seat_of(self, mesh: Mesh, image: Pixels) -> str | None:
         driver = self.tracks.get(DRIVER)

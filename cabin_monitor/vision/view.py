@@ -3,23 +3,23 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import DRIVER, FaceObservation, Head, ScannedFrame, Visibility
+from cabin_monitor.core.shedding import THINNED_PERIOD
 from cabin_monitor.core.stamps import SECOND, nanoseconds
 from cabin_monitor.vision.detector import Detection, FaceDetector
 from cabin_monitor.vision.image_health import Light
 from cabin_monitor.vision.mesh import MeshFitter
 from cabin_monitor.vision.occupant import Occupant
 from cabin_monitor.vision.reading import FaceReader
-from cabin_monitor.vision.search import VideoSearch
 from cabin_monitor.vision.seat_map import SeatMap
 from cabin_monitor.vision.settings import FaceSettings
 from cabin_monitor.vision.tracker import Tracker, fraction_of
-from cabin_monitor.vision.yunet import Yunet
 
 _NEW_PERSON_AFTER = 30 * SECOND
 _RATE_TOLERANCE = 0.8  # A 30 Hz camera's jitter must not halve a 30 Hz rate.
-_LOST_HEAD_ROAMS = 2
+_LOST_HEAD_ROAMS, _FIRST_LOOKS = 2, 10 * SECOND
 
 
 class Models:
@@ -27,12 +27,13 @@ class Models:
 
     def __init__(self, folder: Path) -> None:
         self.detector, self.fitter = FaceDetector(folder), MeshFitter(folder)
-        self.reader, self.yunet = FaceReader(folder), Yunet(folder)
+        self.reader = FaceReader(folder)
 
 
 class View:
     def __init__(
         self,
+        stop: float | None,
         seats: SeatMap,
         reported: Collection[str],
         models: Models,
@@ -50,10 +51,15 @@ class View:
             seat: nanoseconds(
                 _RATE_TOLERANCE / (settings.driver_hz if seat == DRIVER else settings.passenger_hz)
             )
+            if seat in reported
+            else THINNED_PERIOD
             for seat in seats.zones
         }
-        self._tracker = Tracker(models.detector, models.fitter, seats)
-        self._reader, self._search = models.reader, VideoSearch(models.yunet)
+        self._tracker = Tracker(
+            models.detector, models.fitter, seats, nanoseconds(settings.still_s)
+        )
+        self._reader, self._stop = models.reader, stop
+        self._began: int | None = None
         self._heads: dict[str, Head] = {}
         self._measured: dict[str, int] = {}
         self._occupants: dict[str, Occupant] = {}
@@ -61,17 +67,32 @@ class View:
         self._light: dict[str, Light] = {}
 
     def perceive(
-        self, stamp: int, image: Pixels
+        self, stamp: int, image: Pixels, *, hurried: bool
     ) -> tuple[tuple[FaceObservation, ...], ScannedFrame]:
         due = [
             seat
             for seat, period in self._periods.items()
-            if seat not in self._measured or stamp - self._measured[seat] >= period
+            if seat not in self._measured
+            or stamp - self._measured[seat]
+            >= max(period, THINNED_PERIOD * (hurried and seat != DRIVER))
         ]
         self._measured.update(dict.fromkeys(due, stamp))
-        detections = self._tracker.update(stamp, image, due)
+        detections = self._tracker.update(stamp, image, due, sought=self._sought(stamp, image))
         faces = tuple(self._observe(seat, stamp, image) for seat in due if seat in self._reported)
         return faces, self._scanned(stamp, image, detections)
+
+    def _sought(self, stamp: int, image: Pixels) -> list[Box]:
+        """Where a face is missed. A guessed seat that nobody has sat in is probably empty."""
+        sought, tracks = [], self._tracker.tracks
+        self._began = stamp if self._began is None else self._began
+        for seat, zone in self._map.zones.items():
+            track = tracks.get(seat)
+            if seat in self._reported and not (track and track.following):
+                if self._map.is_drawn or seat == DRIVER or stamp - self._began < _FIRST_LOOKS:
+                    sought.append(zone if self._map.is_drawn else Box(0, 0, 1, 1))
+                elif track:
+                    sought.append(fraction_of(track.mesh, image))
+        return [box.scaled(*image.shape[1::-1]) for box in sought]
 
     def _observe(self, seat: str, stamp: int, image: Pixels) -> FaceObservation:
         track, occupant = self._tracker.tracks.get(seat), self._occupants.get(seat)
@@ -90,7 +111,7 @@ class View:
                 seat, self._map.forward(seat, face), self._settings, mirrored=self._mirrored
             )
             self._occupants[seat] = occupant
-        reading = self._reader.read(image, track.mesh)
+        reading = self._reader.read(image, track.mesh, track.opinions)
         seen = occupant.observe(stamp, reading, face)
         self._heads[seat] = occupant.head(track.mesh, reading)
         return seen
@@ -100,9 +121,8 @@ class View:
         if not self._tracker.tracks:
             # Until it has fitted one face, nothing shows that the detector works on this view.
             return ScannedFrame(stamp, image, None)
-        found = self._search.search(stamp, image)
-        faces = [detection.box for detection in (*detections, *found.faces)]
-        zones, lost, heads = list(self._map.neighbours), list(found.lost_heads), []
+        faces = [detection.box for detection in detections]
+        zones, lost, heads = list(self._map.neighbours), [], []
         for seat, zone in self._map.zones.items():
             track = self._tracker.tracks.get(seat)
             if track and track.following:
@@ -115,4 +135,4 @@ class View:
                 zones.append(zone)
         height, width = image.shape[:2]
         unwatched = (*lost, *(zone.scaled(width, height) for zone in zones))
-        return ScannedFrame(stamp, image, tuple(faces), unwatched, tuple(heads), found.doubt)
+        return ScannedFrame(stamp, image, tuple(faces), unwatched, tuple(heads), stop=self._stop)

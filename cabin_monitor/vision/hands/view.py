@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +26,11 @@ from cabin_monitor.vision.hands.body import (
 )
 from cabin_monitor.vision.hands.settings import HandViewSettings
 from cabin_monitor.vision.image_health import brightened, shows_something
+from cabin_monitor.vision.stillness import Stillness
 
 GEOMETRY = 16  # Values that follow the embeddings in a hand's features.
-_VISIBLE = 0.5
-_HAND_CROP, _HEAD_CROP, _AT_EAR, _RAISED_WITHIN = 2.0, 2.6, 0.9, 2.6  # in the body's size
+_VISIBLE, _STILL_FOR = 0.5, SECOND * 9 // 10
+_HAND_CROP, _HEAD_CROP, _AT_EAR, _RAISED_WITHIN = 2.8, 2.6, 0.9, 2.6  # in the body's size
 
 
 class HandViewStage(Stage):
@@ -44,13 +46,18 @@ class HandViewStage(Stage):
         self._tracker = BodyTracker(models)
         self._backbone = Backbone(backbone) if backbone else None
         self._turn = -1
+        self._stillness, self._last = Stillness(_STILL_FOR), HandLook(0, name, None, None)
 
     def receive(self, source: str, sample: Frame | ScannedFrame) -> Iterable[Sample]:
         if sample.pixels is None or (turn := sample.stamp // self._period) == self._turn:
             return ()
         self._turn = turn
         image = upright(sample.pixels, self._settings.rotation_deg)
-        return (self._look(sample.stamp, image),) if shows_something(image) else ()
+        if not shows_something(image):
+            return ()
+        if not self._stillness.holds(sample.stamp, image):
+            self._last = self._look(sample.stamp, image)
+        return (replace(self._last, stamp=sample.stamp),)
 
     def still(self, image: Pixels) -> HandLook:
         self._tracker.forget()
@@ -63,7 +70,12 @@ class HandViewStage(Stage):
     def _look(self, stamp: int, image: Pixels) -> HandLook:
         body = self._tracker.follow(stamp, image, self._head_zone(image))
         if body is None:
+            self._stillness.forget()
             return HandLook(stamp, self._name, None, None)
+        watched = body.palm(0), body.palm(1), body.points[NOSE]
+        self._stillness.looked(
+            stamp, image, [around(one, _HAND_CROP * body.size) for one in watched]
+        )
         features = self._features(image, body, self._backbone) if self._backbone else (None, None)
         looks = [self._hand(image, body, side, features[side]) for side in (0, 1)]
         return HandLook(stamp, self._name, *(looks[::-1] if self._settings.mirrored else looks))
