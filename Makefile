@@ -5,7 +5,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # Set by the ROS wheels of another environment, it would keep ours from finding their libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint setup bundles
+.PHONY: demo test lint setup bundles bench
 
 demo: setup
 	$(BIN)/cabin-monitor demo $(if $(FOXGLOVE),--foxglove)
@@ -21,6 +21,9 @@ lint: .venv/.training
 
 bundles: .venv/.training
 	$(BIN)/python -m cabin_monitor.training.shipped $(CABIN_MONITOR_DATA)
+
+bench: setup .venv/.training
+	$(BIN)/python benchmarks/table.py $(CABIN_MONITOR_DATA) $(if $(CLIP),--clip $(CLIP)) $(if $(PEERS),--peers $(PEERS))
 
 setup: .venv/.package .venv/.messages
 	@$(BIN)/cabin-monitor models > /dev/null

@@ -51,6 +51,10 @@ def jpegs(clip: Path, size: tuple[int, int], rate_hz: int) -> list[bytes]:
 
 def time_the_floor() -> Counter[str]:
     """From now on, adds up the CPU seconds inside the models' and the image codecs' own calls."""
+    from cabin_monitor.core.pixels import keep_opencv_to_one_thread
+
+    keep_opencv_to_one_thread()
+
     import cv2
     from ai_edge_litert.interpreter import Interpreter
 

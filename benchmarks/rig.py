@@ -10,6 +10,7 @@ import heapq
 import itertools
 import json
 import math
+import signal
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -26,7 +28,6 @@ import psutil
 import yaml
 
 from cabin_monitor.core import samples
-from cabin_monitor.core.pixels import keep_opencv_to_one_thread
 from cabin_monitor.core.stamps import SECOND, seconds
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.plan import processes
@@ -37,7 +38,6 @@ from measure import COMMAND, jpegs, measured, time_the_floor
 
 VIEWS = ("left", "front", "mirror", "right")
 WARM_UP_S = 10
-DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
 
 
 def hands_bundle(folder: Path) -> Path:
@@ -86,8 +86,6 @@ def write_rig(folder: Path, data: Path, bundle: Path) -> Path:
 
 def load(rig: Rig, clip: Path, side_clip: Path, data: Path) -> Iterator[tuple[str, Any]]:
     """Every sensor's samples from time zero, without end."""
-    from dataclasses import replace
-
     from cabin_monitor.replay.sources import can_source
     from cabin_monitor.simulation.cameras import CameraImage
     from cabin_monitor.simulation.people import Person
@@ -118,16 +116,12 @@ def load(rig: Rig, clip: Path, side_clip: Path, data: Path) -> Iterator[tuple[st
 
 def generate(given: argparse.Namespace) -> None:
     """Publishes the load, and plays the pan camera's joint."""
-    from dataclasses import replace
-
     from cabin_monitor.ros.runtime import message_class, qos, ros_runtime
     from cabin_monitor.sensors.pan.servos import JointState, SimulatedServo
 
     rig, codec, servo = load_rig(given.generate), Codec(), SimulatedServo(0, 120)
     stream = load(rig, given.clip, given.side_clip, given.data)
-    types = {topic.name: topic.message_type for topic in sensor_topics(rig)}
-    del types[topics.pan_state("cabin")]
-    types["/joint_states"] = "sensor_msgs/msg/JointState"
+    types = load_types(rig)
     with ros_runtime(rig) as runtime:
         from rclpy.node import Node
 
@@ -158,14 +152,33 @@ def generate(given: argparse.Namespace) -> None:
                     return
 
 
+def listen(rig: Rig) -> None:
+    """Only receives the load, which no ROS program could do with less."""
+    from cabin_monitor.ros.runtime import message_class, qos, ros_runtime
+
+    with ros_runtime(rig) as runtime:
+        from rclpy.node import Node
+
+        runtime.add(node := Node("listener"))
+        for name, kind in load_types(rig).items():
+            node.create_subscription(
+                message_class(kind), name, len, qos(100, reliable=False), raw=True
+            )
+        runtime.spin_until(lambda: False)
+
+
+def load_types(rig: Rig) -> dict[str, str]:
+    fed = (topic for topic in sensor_topics(rig) if topic.kind is not samples.PanState)
+    return {one.name: one.message_type for one in fed} | {
+        "/joint_states": "sensor_msgs/msg/JointState"
+    }
+
+
 def host(report: Path) -> None:
     """One process of the graph, which notes its floor and each driver frame's way to the rules."""
-    import signal
-
     from cabin_monitor.alerts.stage import AlertStage
     from cabin_monitor.ros.host import main
 
-    keep_opencv_to_one_thread()
     spent = time_the_floor() if report.name == "perception" else Counter()
     frames, marks, receive = [], [], AlertStage.receive
 
@@ -193,8 +206,6 @@ def running(*arguments: object, **options: Any) -> Iterator[psutil.Popen]:
 
 
 def reference_rig(given: argparse.Namespace) -> SimpleNamespace:
-    import signal
-
     from cabin_monitor.replay.bag_reader import Bag
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -205,12 +216,18 @@ def reference_rig(given: argparse.Namespace) -> SimpleNamespace:
             source = stack.enter_context(
                 running(*inputs, "--generate", rig, stdout=subprocess.PIPE)
             )
+            listener = stack.enter_context(running(*inputs, "--listen", rig))
             source.stdout.readline()
             started = time.time_ns()
             hosts = {n: stack.enter_context(running(*inputs, "--host", folder / n)) for n in names}
             for wait_s in (WARM_UP_S, given.seconds):
                 time.sleep(wait_s)
-                cpu.append({name: sum(one.cpu_times()[:2]) for name, one in hosts.items()})
+                cpu.append(
+                    {
+                        name: sum(one.cpu_times()[:2])
+                        for name, one in {**hosts, "": listener}.items()
+                    }
+                )
                 for one in hosts.values():
                     one.send_signal(signal.SIGUSR1)
             memory_mb = {
@@ -230,6 +247,7 @@ def reference_rig(given: argparse.Namespace) -> SimpleNamespace:
     return SimpleNamespace(
         cores={name: (cpu[1][name] - cpu[0][name]) / given.seconds for name in names},
         floor={name: (after[name] - before[name]) / given.seconds for name in after},
+        receiving=(cpu[1][""] - cpu[0][""]) / given.seconds,
         memory_mb=memory_mb,
         dropped=int((np.round(np.diff(stamps[counted]) * 30 / SECOND) - 1).sum()),
         frames=int(counted.sum()),
@@ -247,10 +265,13 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--bundle", type=Path, help="of the hands; else one is trained")
     parser.add_argument("--generate", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--listen", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--host", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.generate:
         generate(given)
+    elif given.listen:
+        listen(load_rig(given.listen))
     elif given.host:
         host(given.host)
     else:

@@ -27,8 +27,8 @@ class Governor:
         self._risen_s = self._strained_s = -math.inf
 
     def waited(self, wait_s: float, now_s: float) -> None:
-        self._waits += (min(wait_s, 3 * _TOO_LONG_S) - self._waits) / 8  # One hiccup is no load.
-        if self._waits > _TOO_LONG_S / 2:
+        self._waits += (min(wait_s, 3 * _TOO_LONG_S) - self._waits) / 24  # One hiccup is no load.
+        if min(self._waits, wait_s) > _TOO_LONG_S / 2:
             level = int(self.level(now_s))
             if now_s - self._risen_s >= _RISES_EVERY_S:
                 level, self._risen_s = min(level + 1, max(Shed)), now_s

@@ -11,7 +11,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.samples import Frame, Sample
+from cabin_monitor.core.samples import CanFrame, Frame, Sample
 from cabin_monitor.core.shedding import Governor
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
@@ -52,6 +52,7 @@ class GraphNode(Node):
             if topic.name not in around.local_topics
         }
         self._around = around
+        self._batches: dict[Topic, list[bytes]] = {}  # Thousands a second are cheaper in a row.
         self._sim_time = self.get_parameter("use_sim_time").value  # Otherwise it is the wall clock.
 
     def connect(self) -> None:
@@ -65,16 +66,21 @@ class GraphNode(Node):
                 sensor = topic.name in foreign or not topic.name.startswith("/cabin/")
                 depth = _IMAGE_DEPTH if topic.kind is Frame else _SENSOR_DEPTH if sensor else _DEPTH
                 name, profile = topics.in_namespace(topic.name), qos(depth, reliable=not sensor)
-                self.create_subscription(
-                    kind, name, partial(self._arrived, topic), profile, raw=True
-                )
+                heard: Callable[[bytes], None] = partial(self._arrived, topic)
+                if topic.kind is CanFrame:
+                    heard = self._batches.setdefault(topic, []).append
+                self.create_subscription(kind, name, heard, profile, raw=True)
 
     def take(self, topic: Topic, sample: Callable[[], Sample | None]) -> None:
         """Handles one input. `sample` decodes it, so a frame that is skipped costs nothing."""
         raise NotImplementedError
 
-    def step(self, now: int) -> None:
+    def step(self) -> None:
         """Called often, on the executor's thread."""
+        for topic, batch in self._batches.items():
+            for data in batch:
+                self._arrived(topic, data)
+            batch.clear()
 
     def finish(self) -> None:
         """Called once, before the process ends."""

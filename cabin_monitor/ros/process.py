@@ -67,7 +67,7 @@ class Process:
         if moment - self._stepped >= 0.7 * self._step_every_s:
             self._stepped = moment
             for node in self._nodes:
-                node.step(node.now())
+                node.step()
         if moment - self._reported >= 1:
             self._reported = moment
             report = Diagnostics(self._nodes[-1].now(), [])

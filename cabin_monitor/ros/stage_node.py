@@ -48,10 +48,9 @@ class StageNode(GraphNode):
         elif self._wants_frame(moment := time.monotonic()):
             self._worker.offer(partial(self._push_frame, topic, sample, moment))
 
-    def step(self, now: int) -> None:
-        if self._clocked and now:
-            with self._lock:
-                self._send(self._runner.advance(now))
+    def step(self) -> None:
+        super().step()
+        self._advance()
         if self._worker and not self._worker.is_alive:
             raise RuntimeError(f"{self.spec.name} lost its worker")  # The process restarts.
 
@@ -83,6 +82,11 @@ class StageNode(GraphNode):
                 report = self.inputs[name].report(name, seconds(topic.lateness), losses)
                 yield report._replace(values={**report.values, "late": self._runner.late[name]})
 
+    def _advance(self) -> None:
+        if self._clocked and (now := self.now()):
+            with self._lock:
+                self._send(self._runner.advance(now))
+
     def _wants_frame(self, moment: float) -> bool:
         if self.spec.on_demand and not self.is_heard():
             return False
@@ -103,8 +107,7 @@ class StageNode(GraphNode):
 
     def _push(self, topic: Topic, decode: Callable[[], Sample | None]) -> None:
         if (sample := decode()) is not None:
-            if self._clocked:
-                self.step(self.now())
+            self._advance()
             with self._lock:
                 outputs = self._runner.push(topic.name, sample)
             if (outputs or self._clocked) and (now := self.now()):

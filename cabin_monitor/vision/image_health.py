@@ -34,15 +34,17 @@ class FreezeWatch:
         self._since = 0
 
     def is_frozen(self, stamp: int, image: Pixels) -> bool:
+        if self._after is None:
+            return False
         last = self._image
         same = (
             last is not None
-            and np.array_equal(last[::32], image[::32])
+            and np.array_equal(last[::32, ::4], image[::32, ::4])
             and np.array_equal(last, image)
         )
         if not same:
             self._image, self._since = image, stamp
-        return self._after is not None and stamp - self._since >= self._after
+        return stamp - self._since >= self._after
 
 
 def shows_something(image: Pixels) -> bool:

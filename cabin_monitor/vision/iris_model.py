@@ -1,6 +1,7 @@
 """A second opinion on the gap between the eyelids, from MediaPipe's iris model."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 from cabin_monitor.core.pixels import Pixels, Points
@@ -8,10 +9,24 @@ from cabin_monitor.vision.models import IRIS
 from cabin_monitor.vision.network import Crop, Network
 
 _CROP_WIDTHS = 2.3
+_LIDS_MOVED = 0.02
 _CORNERS, _LOWER_LID, _UPPER_LID = (0, 8), (3, 4, 5), (11, 12, 13)
 # The model never quite shuts an eye. This line maps its ratio onto our own network's gap,
 # by least squares on the ORL faces.
 _SHUT_RATIO, _GAIN = 0.09, 1.3
+
+
+class SecondOpinion:
+    """For one person. It stands for a while, as long as our own network sees the lids rest."""
+
+    def __init__(self, longest: int) -> None:
+        self._longest, self._until = longest, -1
+        self._ours = self._theirs = 0.0
+
+    def on(self, stamp: int, our_gap: float, ask: Callable[[], float]) -> float:
+        if stamp >= self._until or abs(our_gap - self._ours) > _LIDS_MOVED:
+            self._until, self._ours, self._theirs = stamp + self._longest, our_gap, ask()
+        return self._theirs
 
 
 class IrisModel:

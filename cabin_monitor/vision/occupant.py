@@ -4,9 +4,10 @@ import math
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.samples import Eyes, FaceObservation, Head, Visibility
-from cabin_monitor.core.stamps import SECOND, seconds
+from cabin_monitor.core.stamps import SECOND, nanoseconds, seconds
 from cabin_monitor.vision.calibration import Calibration
 from cabin_monitor.vision.eyelids import Eyelids
+from cabin_monitor.vision.iris_model import SecondOpinion
 from cabin_monitor.vision.mesh import Mesh
 from cabin_monitor.vision.reading import Reading
 from cabin_monitor.vision.settings import FaceSettings
@@ -26,6 +27,7 @@ class Occupant:
         self._calibration = Calibration(*forward, settings)
         self._eyelids = Eyelids(settings.closed_below)
         self._yawns = Yawns(settings.yawn_above)
+        self.opinion = SecondOpinion(nanoseconds(settings.still_s))
         self._stamp: int | None = None
 
     def observe(self, stamp: int, reading: Reading, face: Box) -> FaceObservation:

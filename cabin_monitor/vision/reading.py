@@ -14,7 +14,7 @@ from cabin_monitor.vision.apertures import (
     PATCH_SIDE,
     ApertureNetwork,
 )
-from cabin_monitor.vision.iris_model import IrisModel
+from cabin_monitor.vision.iris_model import IrisModel, SecondOpinion
 from cabin_monitor.vision.mesh import (
     INNER_LIPS,
     LEFT_EYE_CORNERS,
@@ -30,14 +30,11 @@ _MIN_EYE_PIXELS = 7
 _MIN_EYE_CONTRAST = 2.5  # Standard deviation, in grey levels.
 _CLEARLY_OPEN = 0.24
 _SECOND_OPINION = 0.4
-_LIDS_MOVED = 0.02
 _FIRM_FIT = 10.0  # From this presence on, the mesh's lips are to be trusted.
 _MOUTH_AT_THE_EDGE_DEG = 30
 _PROFILE_DEG = 50
 _FAR_EYE_HIDDEN_DEG = 40
 _LIDS_HIDE_EYES_DEG = -46  # From this far above, an open eye shows only its lid.
-
-Opinions = dict[int, tuple[float, float]]  # per eye: our gap, and the iris model's at that time
 
 
 class Reading(NamedTuple):
@@ -54,9 +51,9 @@ class FaceReader:
         self._network = ApertureNetwork()
         self._iris_model = IrisModel(models)
 
-    def read(self, image: Pixels, mesh: Mesh, opinions: Opinions | None = None) -> Reading:
-        """Adds to `opinions`, and trusts those that are there while the lids have not moved."""
-        opinions = {} if opinions is None else opinions
+    def read(
+        self, image: Pixels, mesh: Mesh, stamp: int = 0, opinion: SecondOpinion | None = None
+    ) -> Reading:
         pose, points = mesh.pose, mesh.points
         if abs(pose.yaw) > _PROFILE_DEG:
             return Reading(pose, None, None, "face in profile", None, mouth_covered=False)
@@ -84,10 +81,10 @@ class FaceReader:
         eye_gap = fmean(eyes[side].gap for side in seen) if seen else None
         if eye_gap is not None and eye_gap < _CLEARLY_OPEN:
             # Rims fool the iris model and dark sockets fool ours; seldom both at once.
-            for side in seen:
-                if side not in opinions or abs(opinions[side][0] - eye_gap) > _LIDS_MOVED:
-                    opinions[side] = eye_gap, self._iris_model.gap(image, *points[parts[side][0]])
-            second = fmean(opinions[side][1] for side in seen)
+            corners = [points[parts[side][0]] for side in seen]
+            second = (opinion or SecondOpinion(0)).on(
+                stamp, eye_gap, lambda: fmean(self._iris_model.gap(image, *eye) for eye in corners)
+            )
             eye_gap += _SECOND_OPINION * (second - eye_gap)
 
         covered = mouth.hidden > 0.5

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
@@ -15,6 +16,11 @@ _IDLE_SWEEPS = 4  # Where no face is missed, only one sweep in so many.
 _SMALLEST_TILE = 140  # Below this, a tile shows the detector nothing that the whole image did not.
 
 
+class Sought(NamedTuple):
+    missed: Sequence[Box]  # in pixels
+    newcomers: bool  # Without, only the whole image is searched, for a face to take a seat over.
+
+
 class Scanner:
     def __init__(self, detector: FaceDetector) -> None:
         self._detector = detector
@@ -22,9 +28,7 @@ class Scanner:
         self._windows: list[Crop] = []
         self._turn = 0
 
-    def scan(
-        self, stamp: int, image: Pixels, sought: Sequence[Box] | None = None
-    ) -> list[Detection]:
+    def scan(self, stamp: int, image: Pixels, sought: Sought | None = None) -> list[Detection]:
         """Searches the windows whose turn has come; all of them in a first frame."""
         if image.shape != self._shape:
             self._shape, self._windows = image.shape, _windows(image)
@@ -33,18 +37,18 @@ class Scanner:
         turn = stamp * count // SWEEP
         due = range(max(self._turn, turn - count) + 1, turn + 1)
         self._turn = turn
-        return [
-            found
-            for n in due
-            for window in [self._windows[n % count]]
-            if sought is None
-            or (n // count + n % count) % _IDLE_SWEEPS == 0
-            or any(map(Box.around(window.x, window.y, window.size, window.size).overlap, sought))
-            for found in self.search(image, window)
-        ]
+        windows = (self._windows[n % count] for n in due if not sought or self._is_due(n, sought))
+        return [found for window in windows for found in self.search(image, window)]
 
     def search(self, image: Pixels, window: Crop) -> list[Detection]:
         return self._detector.detect(image, window, MAYBE_A_FACE)
+
+    def _is_due(self, turn: int, sought: Sought) -> bool:
+        sweep, number = divmod(turn, len(self._windows))
+        if (sweep + number) % _IDLE_SWEEPS == 0 and (sought.newcomers or number == 0):
+            return True
+        x, y, size, *_ = self._windows[number]
+        return any(map(Box.around(x, y, size, size).overlap, sought.missed))
 
 
 def _windows(image: Pixels) -> list[Crop]:

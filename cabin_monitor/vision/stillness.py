@@ -9,7 +9,8 @@ from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.vision.network import Crop
 
 _SIDE, _BLOCK = 32, 4
-_CHANGED_FROM = 0.25  # in any one block, over the contrast of all
+# The change in any one block over the contrast of all: for an old look, and for a fresh one.
+_TOLERATED = 0.25, 0.5
 
 
 class Stillness:
@@ -20,12 +21,12 @@ class Stillness:
         self._until = -1
         self._crops: Sequence[Crop] = ()
         self._then: Pixels = np.empty(0)
-        self._tolerance = 0.0
+        self._contrast = 0.0
 
     def looked(self, stamp: int, image: Pixels, crops: Sequence[Crop]) -> None:
         self._until, self._crops = stamp + self._longest, crops
         self._then = self._glance(image)
-        self._tolerance = _CHANGED_FROM * cv2.meanStdDev(self._then)[1].item()
+        self._contrast = cv2.meanStdDev(self._then)[1].item()
 
     def forget(self) -> None:
         self._until = -1
@@ -37,7 +38,8 @@ class Stillness:
         blocks = cv2.resize(
             change, None, fx=1 / _BLOCK, fy=1 / _BLOCK, interpolation=cv2.INTER_AREA
         )
-        return int(blocks.max()) < self._tolerance
+        (old, fresh), left = _TOLERATED, (self._until - stamp) / self._longest
+        return int(blocks.max()) < (old + (fresh - old) * left**2) * self._contrast
 
     def _glance(self, image: Pixels) -> Pixels:
         cuts = cv2.vconcat([crop.cut(image, _SIDE) for crop in self._crops])

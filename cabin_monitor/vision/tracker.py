@@ -1,8 +1,8 @@
 """Follows one face per seat from frame to frame."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Pixels
@@ -11,8 +11,7 @@ from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.vision.detector import Detection, FaceDetector
 from cabin_monitor.vision.mesh import Mesh, MeshFitter
 from cabin_monitor.vision.network import Crop
-from cabin_monitor.vision.reading import Opinions
-from cabin_monitor.vision.scanner import Scanner
+from cabin_monitor.vision.scanner import Scanner, Sought
 from cabin_monitor.vision.seat_map import Seating
 from cabin_monitor.vision.stillness import Stillness
 
@@ -34,7 +33,7 @@ class Track:
     at_home: int
     stillness: Stillness
     following: bool = True
-    opinions: Opinions = field(default_factory=dict)  # They stand while the face is still.
+    searched: int = 0
 
 
 class Tracker:
@@ -52,7 +51,7 @@ class Tracker:
         image: Pixels,
         due: Iterable[str],
         hints: Iterable[Detection] = (),
-        sought: Sequence[Box] | None = None,
+        sought: Sought | None = None,
     ) -> list[Detection]:
         """Refits the `due` seats' faces and looks for new ones. Returns all that may be faces."""
         detections = self._scanner.scan(stamp, image, sought)
@@ -68,10 +67,10 @@ class Tracker:
         return detections
 
     def _follow(self, seat: str, track: Track, stamp: int, image: Pixels) -> list[Detection]:
-        if track.stillness.holds(stamp, image):
+        resting = not track.following and stamp - track.searched < self._still_for / 4
+        if resting or track.stillness.holds(stamp, image):
             return []
         track.stillness.forget()
-        track.opinions.clear()
         last, nearby = track.mesh, []
         mesh = self._fitter.fit(image, last.crop) if track.following else None
         if mesh and mesh.presence >= _SURE_AT:
@@ -81,6 +80,7 @@ class Tracker:
             or mesh.presence < _HOLDS_AT
             or stamp - track.confirmed > _UNCONFIRMED_FOR / 2
         ):
+            track.searched = stamp
             # A weak mesh can cling to the back of a head, so the detector must agree with it.
             nearby = self._scanner.search(
                 image, Crop(*last.box.centre, last.box.size * _SEARCH_WINDOW)

@@ -13,6 +13,7 @@ from cabin_monitor.vision.image_health import Light
 from cabin_monitor.vision.mesh import MeshFitter
 from cabin_monitor.vision.occupant import Occupant
 from cabin_monitor.vision.reading import FaceReader
+from cabin_monitor.vision.scanner import Sought
 from cabin_monitor.vision.seat_map import SeatMap
 from cabin_monitor.vision.settings import FaceSettings
 from cabin_monitor.vision.tracker import Tracker, fraction_of
@@ -69,30 +70,32 @@ class View:
     def perceive(
         self, stamp: int, image: Pixels, *, hurried: bool
     ) -> tuple[tuple[FaceObservation, ...], ScannedFrame]:
-        due = [
-            seat
-            for seat, period in self._periods.items()
-            if seat not in self._measured
-            or stamp - self._measured[seat]
-            >= max(period, THINNED_PERIOD * (hurried and seat != DRIVER))
-        ]
+        due = [seat for seat in self._periods if self._is_due(seat, stamp, hurried=hurried)]
         self._measured.update(dict.fromkeys(due, stamp))
         detections = self._tracker.update(stamp, image, due, sought=self._sought(stamp, image))
         faces = tuple(self._observe(seat, stamp, image) for seat in due if seat in self._reported)
         return faces, self._scanned(stamp, image, detections)
 
-    def _sought(self, stamp: int, image: Pixels) -> list[Box]:
-        """Where a face is missed. A guessed seat that nobody has sat in is probably empty."""
-        sought, tracks = [], self._tracker.tracks
+    def _is_due(self, seat: str, stamp: int, *, hurried: bool) -> bool:
+        period = THINNED_PERIOD if hurried and seat != DRIVER else self._periods[seat]
+        return seat not in self._measured or stamp - self._measured[seat] >= period
+
+    def _sought(self, stamp: int, image: Pixels) -> Sought:
+        """A guessed seat that nobody has sat in for the first seconds is probably empty."""
         self._began = stamp if self._began is None else self._began
+        missed, newcomers = [], False
         for seat, zone in self._map.zones.items():
-            track = tracks.get(seat)
-            if seat in self._reported and not (track and track.following):
-                if self._map.is_drawn or seat == DRIVER or stamp - self._began < _FIRST_LOOKS:
-                    sought.append(zone if self._map.is_drawn else Box(0, 0, 1, 1))
-                elif track:
-                    sought.append(fraction_of(track.mesh, image))
-        return [box.scaled(*image.shape[1::-1]) for box in sought]
+            track = self._tracker.tracks.get(seat)
+            if seat not in self._reported or (track and track.following):
+                continue
+            if self._map.is_drawn:
+                missed.append(zone)
+            elif seat == DRIVER or stamp - self._began < _FIRST_LOOKS:
+                missed.append(Box(0, 0, 1, 1))
+            elif track:
+                missed.append(fraction_of(track.mesh, image))
+            newcomers = True
+        return Sought([box.scaled(*image.shape[1::-1]) for box in missed], newcomers)
 
     def _observe(self, seat: str, stamp: int, image: Pixels) -> FaceObservation:
         track, occupant = self._tracker.tracks.get(seat), self._occupants.get(seat)
@@ -111,7 +114,7 @@ class View:
                 seat, self._map.forward(seat, face), self._settings, mirrored=self._mirrored
             )
             self._occupants[seat] = occupant
-        reading = self._reader.read(image, track.mesh, track.opinions)
+        reading = self._reader.read(image, track.mesh, stamp, occupant.opinion)
         seen = occupant.observe(stamp, reading, face)
         self._heads[seat] = occupant.head(track.mesh, reading)
         return seen
