@@ -11,7 +11,7 @@ demo: setup
 	$(BIN)/cabin-monitor demo $(if $(FOXGLOVE),--foxglove)
 
 test: setup .venv/.training
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.training
 	$(BIN)/ruff check .

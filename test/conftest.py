@@ -10,7 +10,9 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
-_DOMAINS = itertools.cycle(range(1 + os.getpid() % 4 * 25, 26 + os.getpid() % 4 * 25))
+# Each of the two workers, and most runs side by side, get ROS domains of their own.
+_BLOCK = os.getppid() % 2 * 2 + (os.environ.get("PYTEST_XDIST_WORKER") == "gw1")
+_DOMAINS = itertools.cycle(range(1 + 25 * _BLOCK, 26 + 25 * _BLOCK))
 
 
 @pytest.fixture(autouse=True)

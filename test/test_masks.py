@@ -26,7 +26,9 @@ def hidden(image, box):
 
 
 def masked(faces_per_frame, *, offline):
-    stage = AnonymizerStage("cabin", Anonymizer(MaskSettings(), offline=offline), 80)
+    stage = AnonymizerStage(
+        "cabin", lambda frame: frame, Anonymizer(MaskSettings(), offline=offline), 80
+    )
     frames = [
         ScannedFrame(n * SECOND // 10, WHITE, faces) for n, faces in enumerate(faces_per_frame)
     ]

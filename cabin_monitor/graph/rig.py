@@ -98,7 +98,7 @@ class Lateness(Settings):
     """How long after its stamp a sample may arrive and still take its turn."""
 
     camera_s: float = Field(0.07, ge=0, le=1)
-    vehicle_s: float = Field(0.1, ge=0, le=1)
+    vehicle_s: float = Field(0.07, ge=0, le=1)
     wearable_s: float = Field(2, ge=0, le=5)
 
 

@@ -186,6 +186,8 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
         content["policy"] = load_policy(files.policy)
     for folder in files.bundles:
         kind = read_card(folder).get("kind")
+        if info and kind == "hands":
+            raise InputError(f"{folder} reads images, which a recording lacks; replay the original")
         seats: dict[str, Any] = {} if kind == "hands" else {"seats": {}}
         content[kind] = content.get(kind, {}) | {"bundle": folder.absolute(), **seats}
     if files.audio:
