@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Vitals
 from cabin_monitor.estimators.breathing import breaths_per_minute
 from cabin_monitor.graph import topics
 from cabin_monitor.sensors.settings import WearableSettings
 from cabin_monitor.sensors.strap import Strap, parse_measurement, scan
+from cabin_monitor.sensors.wearables import read_export
 from drives import recorded, replayed
 from emulators import eventually, served
 from radio import Measurement, client_backend, emulated_strap, scanner_backend
@@ -100,3 +102,13 @@ def test_measured_breathing_and_skin_signals_come_through_a_file(tmp_path):
         (one.breaths_per_minute, one.breathing_derived)
         for one in recorded(out, topics.BREATHING, Vitals)
     } == {(11, False)}
+
+
+def test_a_fit_file_with_one_changed_byte_is_refused_and_not_misread(data, tmp_path):
+    content = bytearray(
+        (data / "wearable_exports/garmin_fit/garmin-fenix-5-run-nogps.fit").read_bytes()
+    )
+    content[-3] ^= 1
+    (tmp_path / "run.fit").write_bytes(content)
+    with pytest.raises(InputError, match="CRC"):
+        read_export(tmp_path / "run.fit", None)

@@ -185,11 +185,7 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
     if files.policy:
         content["policy"] = load_policy(files.policy)
     for folder in files.bundles:
-        kind = read_card(folder).get("kind")
-        if info and kind == "hands":
-            raise InputError(f"{folder} reads images, which a recording lacks; replay the original")
-        seats: dict[str, Any] = {} if kind == "hands" else {"seats": {}}
-        content[kind] = content.get(kind, {}) | {"bundle": folder.absolute(), **seats}
+        _use_bundle(content, folder, masked=info is not None)
     if files.audio:
         content["audio"] = content.get("audio") or {}
     for seat in files.vitals:
@@ -197,6 +193,14 @@ def _rig(files: DriveFiles, bag: Bag | None, info: samples.DriveInfo | None) -> 
     if files.vehicle or files.dbc or files.can:
         content["vehicle"] = _vehicle(files, content.get("vehicle") or {}, bag)
     return validated(Rig, content, files.rig or "the command's arguments")
+
+
+def _use_bundle(rig: dict[str, Any], folder: Path, *, masked: bool) -> None:
+    kind = read_card(folder).get("kind")
+    if masked and kind in {"hands", samples.Kind.FATIGUE}:
+        raise InputError(f"{folder} reads images, which a recording lacks; replay the original")
+    seats: dict[str, Any] = {} if kind == "hands" else {"seats": {}}
+    rig[kind] = rig.get(kind, {}) | {"bundle": folder.absolute(), **seats}
 
 
 def _vehicle(files: DriveFiles, vehicle: dict[str, Any], bag: Bag | None) -> dict[str, Any]:

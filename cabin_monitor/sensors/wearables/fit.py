@@ -15,7 +15,9 @@ from cabin_monitor.sensors.wearables.export import Export, beats_from
 
 def read_fit(path: Path, seat: str) -> Export:
     try:
-        with fitdecode.FitReader(path, error_handling=fitdecode.ErrorHandling.IGNORE) as reader:
+        with fitdecode.FitReader(
+            path, check_crc=fitdecode.CrcCheck.RAISE, error_handling=fitdecode.ErrorHandling.IGNORE
+        ) as reader:
             wanted = {"record", "hrv", "hr", "event"}
             messages = [
                 one
