@@ -14,6 +14,8 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -165,17 +167,25 @@ def evaluation(bench: Bench) -> Iterator[Row]:
             seconds,
             [*arguments, "--policy", policy, "--out", bench.out()],
         )
-    fleet = [Path(shutil.copy(bench.video(30), bench.out(".mp4"))) for _ in range(6)]
-    for workers in (1, 2):
-        cost = measured(*COMMAND, *labelled(fleet), "--out", bench.out(), f"--workers={workers}")
-        yield Row(
-            "score",
-            f"`evaluate --workers {workers}`",
-            "6 videos of 30 s",
-            "",
-            "",
-            f"{180 / cost.wall_s:.1f}x",
+    measured(*COMMAND, "replay", bench.video(30), "--out", results := bench.out())
+    measured(sys.executable, __file__, "--hour", results / "drive.mcap", hour := bench.out(".mcap"))
+    arguments = labelled([hour])
+    for feature, size, more in (
+        ("score", "a 1 h recording", []),
+        ("score a new policy", "its cache", ["--policy", policy]),
+    ):
+        yield bench.row(
+            (feature, "`evaluate`", size), 3600, [*arguments, *more, "--out", bench.out()]
         )
+    for size, drive, count, length_s in (
+        ("6 videos of 30 s", bench.video(30), 6, 30),
+        ("2 recordings of 1 h", hour, 2, 3600),
+    ):
+        fleet = [Path(shutil.copy(drive, bench.out(drive.suffix))) for _ in range(count)]
+        for option in ("--workers=1", "--workers=2"):
+            cost = measured(*COMMAND, *labelled(fleet), "--out", bench.out(), option)
+            speed = f"{count * length_s / cost.wall_s:.1f}x"
+            yield Row("score", f"`evaluate {option}`", size, "", "", speed)
 
 
 def nodes(bench: Bench) -> Iterator[Row]:
@@ -218,6 +228,31 @@ def film(clip: str, path: str, seconds: str) -> None:
         container.mux(stream.encode())
 
 
+def an_hour_of(recording: str, path: str) -> None:
+    """A recording of 30 s, over and over, without its images."""
+    from cabin_monitor.core.samples import MaskedImage
+    from cabin_monitor.core.stamps import SECOND
+    from cabin_monitor.graph import topics
+    from cabin_monitor.graph.specs import message_type_of
+    from cabin_monitor.replay.bag_writer import BagWriter
+    from cabin_monitor.replay.codec import Codec
+    from cabin_monitor.replay.drive import DriveFiles, open_drive
+    from cabin_monitor.replay.playback import observed_topics
+    from cabin_monitor.replay.provenance import drive_info
+    from cabin_monitor.replay.sources import merged
+
+    drive = open_drive(DriveFiles(Path(recording)))
+    kept = [topic for topic in observed_topics(drive.rig) if topic.kind is not MaskedImage]
+    types = {topic.name: str(topic.message_type) for topic in kept}
+    samples = [(topic, one) for topic, one in merged(drive.sources) if topic in types]
+    info = drive_info(drive.rig, drive.start, drive.model_hashes, ())
+    with closing(BagWriter(Path(path), Codec())) as bag:
+        bag.write(topics.DRIVE, message_type_of(type(info)), info)
+        for shift in range(0, 3600 * SECOND, 30 * SECOND):
+            for topic, sample in samples:
+                bag.write(topic, types[topic], replace(sample, stamp=sample.stamp + shift))
+
+
 def timed(*arguments: str) -> None:
     spent = time_the_floor()
     atexit.register(lambda: print(spent.total()))
@@ -230,7 +265,8 @@ def timed(*arguments: str) -> None:
 
 
 def main() -> None:
-    if helper := {"--film": film, "--timed": timed}.get("".join(sys.argv[1:2])):
+    helpers = {"--film": film, "--hour": an_hour_of, "--timed": timed}
+    if helper := helpers.get("".join(sys.argv[1:2])):
         return helper(*sys.argv[2:])
     parts = {part.__name__: part for part in (videos, photos, signals, evaluation, nodes)}
     parser = argparse.ArgumentParser(description=__doc__)
