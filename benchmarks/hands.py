@@ -19,6 +19,7 @@ from cabin_monitor.core.jpeg import decompress
 from cabin_monitor.core.samples import Frame
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.estimators.bundle import WEIGHTS
+from cabin_monitor.replay.fleet import Fleet
 from cabin_monitor.training import scoring as folds
 from cabin_monitor.training.backbones import backbone
 from cabin_monitor.training.hands import examples, scoring
@@ -66,7 +67,7 @@ def laid_out(given: argparse.Namespace, view: str) -> Path:
 def embedded(given: argparse.Namespace, recipe: HandsRecipe, view: str = "whole") -> Moments:
     model = backbone(recipe.backbone, recipe.side)
     return examples.from_images(
-        laid_out(given, view), view, model, given.work / "cache", lambda *_: None
+        laid_out(given, view), view, model, given.work / "cache", Fleet(), lambda *_: None
     )
 
 

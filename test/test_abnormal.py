@@ -60,6 +60,18 @@ def test_training_resumes_shows_progress_and_writes_a_card_and_a_picture(trained
     assert card.scores["held_out"]["balanced_accuracy"] > 0.9
 
 
+def test_two_broken_drives_are_named_together_and_the_others_are_not_read_again(tmp_path):
+    drives, labels = study(tmp_path)
+    for drive in drives[1::2]:
+        drive.write_text("time_s,hr\n1,fast\n")
+    result = cabin_monitor(
+        "train", "abnormal", *drives, "--labels", labels, "--out", tmp_path / "b"
+    )
+    assert result.returncode == 2
+    assert [drive.name in result.stderr for drive in drives] == [False, True, False, True]
+    assert len(list((tmp_path / "b").rglob("*.npz"))) == 2
+
+
 def test_a_stranger_gets_a_warning_for_each_bout_and_none_between(trained, tmp_path):
     out = newcomer(tmp_path, trained[0])
     alerts = [alert for alert in alerts_in(out) if alert["kind"] != "stress"]

@@ -11,7 +11,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 from cabin_monitor.cli.display import console, stepwise_progress
-from cabin_monitor.cli.options import Drives, LabelsFile, RigName
+from cabin_monitor.cli.options import Cluster, Drives, LabelsFile, RigName, Workers
 from cabin_monitor.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,12 +39,17 @@ def label(
     bundle: Annotated[Path | None, Option(help="Favour what this bundle is unsure of.")] = None,
     count: Annotated[int, Option(min=1, max=1000, help="How many intervals to propose.")] = 20,
     rig: RigName = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """Propose the intervals most worth labelling."""
+    from cabin_monitor.replay.fleet import Fleet
     from cabin_monitor.training.labelling import write_proposals
 
     with stepwise_progress() as progress:
-        proposed = write_proposals(drives, rig, labels, bundle, count, out, progress)
+        proposed = write_proposals(
+            drives, rig, labels, bundle, count, out, Fleet(workers, cluster), progress
+        )
     console.print(f"Wrote {proposed} intervals to {out}; fill in label and person.", soft_wrap=True)
 
 
@@ -66,17 +71,21 @@ def abnormal(
     folds: Folds = 5,
     seed: Seed = 0,
     simulated: Simulated = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """Any label but 'normal' is an abnormal state. Run it again to resume."""
     if bundle and not person:
         raise InputError("--bundle names the bundle to adapt, so it needs --person")
     out = out or Path("out", "abnormal")
     with training_progress() as progress:
+        from cabin_monitor.replay.fleet import Fleet
         from cabin_monitor.training import abnormal as trainer
         from cabin_monitor.training.examples import Request
 
+        fleet = Fleet(workers, cluster)
         request = Request(
-            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
+            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated, fleet
         )
         if person:
             card = trainer.adapt(request, person, bundle, progress)
@@ -99,15 +108,19 @@ def stress(
     folds: Folds = 5,
     seed: Seed = 0,
     simulated: Simulated = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """The labels are low, medium and high, or two of them. Run it again to resume."""
     out = out or Path("out", "stress")
     with training_progress() as progress:
+        from cabin_monitor.replay.fleet import Fleet
         from cabin_monitor.training.examples import Request
         from cabin_monitor.training.stress import command
 
+        fleet = Fleet(workers, cluster)
         request = Request(
-            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
+            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated, fleet
         )
         card = command.train(request, progress, compare=compare)
     show_card(card, out)
@@ -124,15 +137,19 @@ def fatigue(
     folds: Folds = 5,
     seed: Seed = 0,
     simulated: Simulated = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """From raw videos or bags, labelled 1 (alert) to 5 (extreme). Run it again to resume."""
     out = out or Path("out", "fatigue")
     with training_progress() as progress:
+        from cabin_monitor.replay.fleet import Fleet
         from cabin_monitor.training.examples import Request
         from cabin_monitor.training.fatigue import command
 
+        fleet = Fleet(workers, cluster)
         request = Request(
-            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated
+            drives, labels, out, rig, window_s, settings_in(changes), folds, seed, simulated, fleet
         )
         card = command.train(request, progress)
     show_card(card, out)
@@ -159,10 +176,13 @@ def hands(
     changes: Changes = None,
     folds: Folds = 5,
     seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """What each hand holds, and where it is."""
     out = out or Path("out", "hands")
     with training_progress() as progress:
+        from cabin_monitor.replay.fleet import Fleet
         from cabin_monitor.training.hands import command
 
         card = command.train(
@@ -170,6 +190,7 @@ def hands(
             labels,
             out,
             cache,
+            Fleet(workers, cluster),
             progress,
             rig=rig,
             view=view,

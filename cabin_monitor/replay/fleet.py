@@ -5,9 +5,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from cabin_monitor.core.errors import InputError, one_line
+from cabin_monitor.core.pixels import keep_opencv_to_one_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,6 +36,30 @@ class Fleet:
             return _in_processes(workers, task, items)
         return ((place, _guarded(task, item)) for place, item in enumerate(items))
 
+    def every(
+        self,
+        task: Callable[[Item], Result],
+        items: Sequence[Item],
+        progress: Callable[[float], None],
+    ) -> list[Result]:
+        """The results in the items' order. Failures are raised together, once the rest are done."""
+        results, failures = {}, {}
+        progress(0)
+        for count, (place, outcome) in enumerate(self.run(task, items), start=1):
+            if isinstance(outcome, Failure):
+                failures[place] = outcome.cause
+            else:
+                results[place] = outcome
+            progress(count / len(items))
+        if failures:
+            raise InputError("; ".join(dict.fromkeys(failures[n] for n in sorted(failures))))
+        return [results[place] for place in range(len(items))]
+
+
+def rig_for_workers(rig: str | None) -> str | None:
+    """A cluster's workers start in a folder of their own."""
+    return str(Path(rig).absolute()) if rig and Path(rig).exists() else rig
+
 
 def _guarded(task: Callable[[Item], Result], item: Item) -> Result | Failure:
     try:
@@ -51,7 +77,9 @@ def _in_processes(
     while left:
         # After a death, one item runs alone, which shows whether it was the cause.
         batch, done = left if width > 1 else left[:1], set()
-        pool = ProcessPoolExecutor(width, multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(
+            width, multiprocessing.get_context("spawn"), keep_opencv_to_one_thread
+        )
         try:
             futures = {pool.submit(_guarded, task, items[place]): place for place in batch}
             for future in as_completed(futures):

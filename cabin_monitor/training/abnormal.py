@@ -70,7 +70,9 @@ def adapt(request: Request, person: str, folder: Path | None, progress: Progress
             )
     labels.rows = [row if row in own else row._replace(label="") for row in labels.rows]
     with workshop(request.out) as work:
-        timelines = examples.gather(request.drives, request.rig, labels, work, progress)
+        timelines = examples.gather(
+            request.drives, request.rig, labels, work, request.fleet, progress
+        )
         windows = cut_windows(timelines, card.inputs, card.classes, card.inputs.window_s // 2)
         windows = windows[windows.person == own[0].person]
         groups = examples.stretches(windows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.pixels import Array
 from cabin_monitor.estimators.features import FeatureSpec
+from cabin_monitor.replay.fleet import Fleet, rig_for_workers
 from cabin_monitor.replay.labels import Labels
 from cabin_monitor.training.timelines import (
     Timeline,
@@ -36,6 +38,7 @@ class Request:
     folds: int = 5
     seed: int = 0
     simulated: bool = False
+    fleet: Fleet = field(default_factory=Fleet)
 
     def described(self) -> str:
         return f"{len(self.drives)} drives, labelled in {self.labels.name}"
@@ -51,7 +54,7 @@ def signal_windows(
     cache: Path,
     progress: Callable[[str, float], None],
 ) -> Windows:
-    timelines = gather(request.drives, request.rig, labels, cache, progress)
+    timelines = gather(request.drives, request.rig, labels, cache, request.fleet, progress)
     if not (channels := measured_channels(timelines)):
         raise InputError("no sensor gave a signal for a labelled seat")
     spec = FeatureSpec(channels=channels, window_s=request.window_s)
@@ -65,16 +68,20 @@ def gather(
     rig: str | None,
     labels: Labels | None,
     cache: Path | None,
+    fleet: Fleet,
     progress: Callable[[str, float], None],
 ) -> list[Timeline]:
     if len({drive.resolve() for drive in drives}) < len(drives):
         raise InputError("one drive is named twice")
+    read = fleet.every(
+        partial(read_timelines, rig=rig_for_workers(rig), cache=cache and cache.absolute()),
+        [drive.absolute() for drive in drives],
+        partial(progress, "Reading the drives"),
+    )
     timelines: list[Timeline] = []
-    for number, drive in enumerate(drives):
-        progress("Reading the drives", number / len(drives))
-        seats = read_timelines(drive, rig, cache)
+    for drive, found in zip(drives, read, strict=True):
+        seats = [replace(timeline, drive=str(drive)) for timeline in found]
         timelines += with_labels(seats, labels) if labels else seats
-    progress("Reading the drives", 1)
     return timelines
 
 

@@ -8,6 +8,7 @@ from cabin_monitor.core.files import replacing
 from cabin_monitor.core.samples import Kind
 from cabin_monitor.estimators.features import FeatureSpec
 from cabin_monitor.graph.bundles import open_bundle
+from cabin_monitor.replay.fleet import Fleet
 from cabin_monitor.replay.labels import HEADER, Labels, drive_names
 from cabin_monitor.replay.summary import write_csv
 from cabin_monitor.training.examples import gather
@@ -23,6 +24,7 @@ def write_proposals(
     bundle_folder: Path | None,
     count: int,
     out: Path,
+    fleet: Fleet,
     progress: Callable[[str, float], None],
 ) -> int:
     """Returns the number of new rows."""
@@ -30,7 +32,7 @@ def write_proposals(
         raise InputError(f"{out} exists already; give another --out")
     labels = Labels(labels_file, drives) if labels_file else None
     bundle = open_bundle(bundle_folder, Kind.ABNORMAL) if bundle_folder else None
-    timelines = gather(drives, rig, labels, None, progress)
+    timelines = gather(drives, rig, labels, None, fleet, progress)
     if not (channels := measured_channels(timelines)):
         raise InputError("no sensor gave a signal in these drives")
     spec = bundle.card.inputs if bundle else FeatureSpec(channels=channels)

@@ -1,14 +1,12 @@
 """A seat's signals over one drive, a row a second, as the synchronizer gives them in the car."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from cabin_monitor import __version__
-from cabin_monitor.core.files import replacing, signature
+from cabin_monitor.core.files import signature
 from cabin_monitor.core.pixels import Array
 from cabin_monitor.core.samples import CabinWindow
 from cabin_monitor.core.stamps import SECOND
@@ -17,6 +15,7 @@ from cabin_monitor.graph import topics
 from cabin_monitor.replay.drive import Drive, open_path
 from cabin_monitor.replay.labels import Label, Labels
 from cabin_monitor.replay.offline import samples_on
+from cabin_monitor.training.cache import cached
 
 NAMES = tuple(name for names in CHANNELS.values() for name in names)
 
@@ -30,18 +29,15 @@ class Timeline:
     labels: Sequence[Label] = ()
 
 
-def read_timelines(path: Path, rig: str | None, cache: Path | None = None) -> list[Timeline]:
+def read_timelines(path: Path, rig: str | None = None, cache: Path | None = None) -> list[Timeline]:
     """One per seat of the drive's rig. With `cache`, a drive is replayed only once."""
     drive = open_path(path, rig)
-    key = f"{__version__} {NAMES} {signature(path)} {drive.rig.model_dump_json()}"
-    stored = cache and cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
-    if stored and stored.exists():
-        values = np.load(stored)
-    else:
-        values = _signals(drive)
-        if stored:
-            with replacing(stored) as partial:
-                np.save(partial, values)
+    key = f"{NAMES} {signature(path)} {drive.rig.model_dump_json()}"
+    values = (
+        cached(cache, key, lambda: {"values": _signals(drive)})["values"]
+        if cache
+        else _signals(drive)
+    )
     return [
         Timeline(str(path), seat, NAMES, values[:, n]) for n, seat in enumerate(drive.rig.seats)
     ]

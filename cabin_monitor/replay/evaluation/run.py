@@ -19,7 +19,7 @@ from cabin_monitor.graph.rig import load_rig
 from cabin_monitor.replay.evaluation import figures
 from cabin_monitor.replay.evaluation.matching import Cell, Moment, Tally, match, time_shares
 from cabin_monitor.replay.evaluation.one_drive import DriveResult, Variant, evaluate_drive
-from cabin_monitor.replay.fleet import Failure, Fleet
+from cabin_monitor.replay.fleet import Failure, Fleet, rig_for_workers
 from cabin_monitor.replay.labels import Label, Labels, drive_names
 from cabin_monitor.replay.pages import render_page
 from cabin_monitor.replay.summary import write_csv
@@ -56,11 +56,7 @@ def evaluate(
     if len({drive.resolve() for drive in drives}) < len(drives):
         raise InputError("one drive is named twice")
     labels, names = _checked(question), drive_names(drives)
-    rig = (
-        str(Path(question.rig).absolute())
-        if question.rig and Path(question.rig).exists()
-        else question.rig
-    )
+    rig = rig_for_workers(question.rig)
     task = partial(evaluate_drive, rig, variants, (cache or out / "cache").absolute())
     outcomes = {}
     for place, outcome in (fleet or Fleet()).run(task, [drive.absolute() for drive in drives]):

@@ -2,27 +2,24 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.files import replacing, signature
 from cabin_monitor.core.samples import DRIVER, Glimpse, Kind
 from cabin_monitor.core.settings import validated
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.estimators.bundle import BACKBONE, Card, digest
+from cabin_monitor.estimators.bundle import BACKBONE, Card
 from cabin_monitor.estimators.fatigue import ALERTING, LEVELS
 from cabin_monitor.estimators.fatigue.fusion import MODALITIES, VOICE_STEPS, Minute
 from cabin_monitor.estimators.features import STATISTICS, FeatureSpec
-from cabin_monitor.graph.fatigue import glimpse_nodes
-from cabin_monitor.replay.drive import open_path
+from cabin_monitor.replay.fleet import rig_for_workers
 from cabin_monitor.replay.labels import Labels
-from cabin_monitor.replay.offline import samples_on
 from cabin_monitor.training import examples
 from cabin_monitor.training.backbones import backbone
 from cabin_monitor.training.bundling import Plan, Progress, workshop, write_bundle
+from cabin_monitor.training.cache import stored_model
 from cabin_monitor.training.examples import Request
+from cabin_monitor.training.fatigue.glimpses import read_glimpses
 from cabin_monitor.training.fatigue.model import FatigueModel, FatigueRecipe
 from cabin_monitor.training.timelines import Timeline, with_labels
 from cabin_monitor.training.windows import Windows, window_labels
@@ -37,10 +34,14 @@ def train(request: Request, progress: Progress) -> Card:
     classes = examples.ordered_classes(labels, levels, rename=True)
     model = backbone(recipe.backbone_name)
     with workshop(request.out) as work:
+        rig, stored = rig_for_workers(request.rig), stored_model(work, model)
+        read = request.fleet.every(
+            partial(read_glimpses, rig, stored, work.absolute()),
+            [path.absolute() for path in request.drives],
+            partial(progress, "Embedding the drives"),
+        )
         drives = []
-        for number, path in enumerate(request.drives):
-            progress("Embedding the drives", number / len(request.drives))
-            glimpses = _glimpses(path, request.rig, model, work)
+        for path, glimpses in zip(request.drives, read, strict=True):
             blank = np.empty((max(one.stamp for one in glimpses) // SECOND + 1, 0))
             (timeline,) = with_labels([Timeline(str(path), DRIVER, (), blank)], labels)
             drives.append((timeline, glimpses))
@@ -63,33 +64,6 @@ def train(request: Request, progress: Progress) -> Card:
         return write_bundle(
             windows, windows.person, request.applied_to(plan), request.out, progress
         )
-
-
-def _glimpses(path: Path, rig: str | None, model: bytes, cache: Path) -> list[Glimpse]:
-    """Stamped from the drive's start. Each frame is embedded once, even across a kill."""
-    drive = open_path(path, rig, with_sound=True)
-    key = f"{signature(path)} {drive.rig.model_dump_json()} {digest(model)}"
-    stored = cache / f"{digest(key.encode())[:32]}.npz"
-    if not stored.exists():
-        nodes = list(glimpse_nodes(drive.rig, lambda: model))
-        found = [
-            one for _, one in samples_on(drive, {spec.outputs[0].name for spec in nodes}, nodes)
-        ]
-        arrays = {
-            f"{one.modality} {one.stamp - drive.start}": one.values
-            for one in found
-            if isinstance(one, Glimpse)
-        }
-        if not arrays:
-            raise InputError(
-                f"{path} shows no driver's face and has no thermal camera or sound; "
-                "fatigue trains on raw drives, not on masked recordings"
-            )
-        with replacing(stored) as draft:
-            np.savez(draft, **arrays)  # type: ignore[arg-type]
-    with np.load(stored) as arrays:
-        glimpses = [Glimpse(int(key.split()[1]), key.split()[0], arrays[key]) for key in arrays]
-    return sorted(glimpses, key=lambda one: one.stamp)
 
 
 def _windows(

@@ -12,6 +12,7 @@ from cabin_monitor.core.settings import validated
 from cabin_monitor.estimators.bundle import BACKBONE, WEIGHTS
 from cabin_monitor.estimators.hands import LOCATIONS, OBJECTS, HandsCard
 from cabin_monitor.graph.hands import open_hands_bundle
+from cabin_monitor.replay.fleet import Fleet
 from cabin_monitor.replay.labels import Labels
 from cabin_monitor.training.backbones import backbone
 from cabin_monitor.training.bundling import Progress, digests_in, hand_over, workshop
@@ -28,6 +29,7 @@ def train(
     labels: Path | None,
     out: Path,
     cache: Path,
+    fleet: Fleet,
     progress: Progress,
     *,
     rig: str | None = None,
@@ -46,10 +48,10 @@ def train(
     with workshop(out) as work:
         if labels:
             moments = examples.from_drives(
-                sources, rig, Labels(labels, sources), model, cache, progress
+                sources, rig, Labels(labels, sources), model, cache, fleet, progress
             )
         else:
-            moments = examples.from_images(sources[0], view, model, cache, progress)
+            moments = examples.from_images(sources[0], view, model, cache, fleet, progress)
         persons, weights = np.unique(moments.person), bundle.read(WEIGHTS) if bundle else None
         if bundle and moments.views != bundle.card.views:
             raise InputError(

@@ -1,33 +1,34 @@
 """Labelled moments of both hands in every view, from folders of images or from drives."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from cabin_monitor import __version__
 from cabin_monitor.core.errors import InputError
-from cabin_monitor.core.files import replacing, signature
+from cabin_monitor.core.files import signature
 from cabin_monitor.core.pixels import Array
 from cabin_monitor.core.samples import HandLook
 from cabin_monitor.core.stamps import SECOND, seconds
-from cabin_monitor.estimators.bundle import digest
 from cabin_monitor.estimators.hands import EMPTY, LOCATIONS, OBJECTS, meanings
 from cabin_monitor.graph.hands import view_nodes
+from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import Mode, StageSpec
 from cabin_monitor.replay.anonymize.picture import SUFFIXES, read_picture
 from cabin_monitor.replay.drive import Drive, open_path
+from cabin_monitor.replay.fleet import Fleet, rig_for_workers
 from cabin_monitor.replay.labels import Labels
 from cabin_monitor.replay.offline import samples_on
+from cabin_monitor.training.cache import cached, stored_model
 from cabin_monitor.vision.hands.settings import HandViewSettings
 from cabin_monitor.vision.hands.view import HandViewStage
 from cabin_monitor.vision.models import ensure_models
 
 UNTOLD = -1
-_STEP = SECOND // 2
+_STEP, _PHOTOS_PER_TASK = SECOND // 2, 100
 Progress = Callable[[str, float], None]
 
 
@@ -73,7 +74,7 @@ def targets_of(label: str) -> Array:
 
 
 def from_images(
-    folder: Path, view: str, backbone: bytes, cache: Path, progress: Progress
+    folder: Path, view: str, backbone: bytes, cache: Path, fleet: Fleet, progress: Progress
 ) -> Moments:
     """FOLDER/PERSON/LABEL/IMAGE"""
     paths = sorted(path for path in folder.glob("*/*/[!.]*") if path.suffix.lower() in SUFFIXES)
@@ -85,19 +86,30 @@ def from_images(
         targets = np.array([targets_of(path.parent.name) for path in paths])
     except ValueError as error:
         raise InputError(f"{folder}: the folder {error}") from error
-    stage, rows = HandViewStage(view, HandViewSettings(), ensure_models(), 1, backbone), []
-    model = digest(backbone)
+    ensure_models()  # Once, and not by every worker at the same time.
+    whole = [path.absolute() for path in paths]
+    batches = fleet.every(
+        partial(_photos_embedded, stored_model(cache, backbone), cache.absolute()),
+        [whole[n : n + _PHOTOS_PER_TASK] for n in range(0, len(whole), _PHOTOS_PER_TASK)],
+        partial(progress, "Embedding the images"),
+    )
+    rows = [[pair] for batch in batches for pair in batch]
+    persons = np.array([path.parent.parent.name for path in paths])
+    return Moments((view,), _stacked(rows), targets, persons, np.arange(len(paths)) // 3)
+
+
+def _photos_embedded(backbone: Path, cache: Path, paths: Sequence[Path]) -> list[Array]:
+    @functools.cache
+    def stage() -> HandViewStage:
+        return HandViewStage("", HandViewSettings(), ensure_models(), 1, backbone.read_bytes())
 
     def look(path: Path) -> dict[str, Array]:
-        return {"features": _pair(stage.still(read_picture(path)[1]))}
+        return {"features": _pair(stage().still(read_picture(path)[1]))}
 
-    for number, path in enumerate(paths):
-        progress("Embedding the images", number / len(paths))
-        rows.append(_cached(cache, f"{signature(path)} {model}", partial(look, path))["features"])
-    persons = np.array([path.parent.parent.name for path in paths])
-    return Moments(
-        (view,), _stacked([[row] for row in rows]), targets, persons, np.arange(len(paths)) // 3
-    )
+    return [
+        cached(cache, f"{signature(path)} {backbone.name}", partial(look, path))["features"]
+        for path in paths
+    ]
 
 
 def from_drives(
@@ -106,22 +118,19 @@ def from_drives(
     labels: Labels,
     backbone: bytes,
     cache: Path,
+    fleet: Fleet,
     progress: Progress,
 ) -> Moments:
     found: list[tuple[dict[str, Array], Array, str, int]] = []
-    for number, path in enumerate(drives):
-        progress("Embedding the drives", number / len(drives))
-        drive = open_path(path, rig)
-        if not drive.rig.hands.views:
-            raise InputError(f"{path} has no hand views; name them in a rig, and give --rig")
-        placing = drive.rig.hands.model_dump_json(include={"views"})
-        key = f"{signature(path)} {placing} {digest(backbone)}"
-        seen = _cached(cache, key, partial(_looks, drive, backbone))
-        if not seen:
-            raise InputError(f"{path} holds no frame of a hand view; hands train on raw drives")
-        found += _labelled(
-            seen, labels, path, drive.rig.hands.seat, drive.rig.seats, 10**6 * number
-        )
+    read = fleet.every(
+        partial(
+            _drive_embedded, rig_for_workers(rig), stored_model(cache, backbone), cache.absolute()
+        ),
+        [path.absolute() for path in drives],
+        partial(progress, "Embedding the drives"),
+    )
+    for number, (path, (own, seen)) in enumerate(zip(drives, read, strict=True)):
+        found += _labelled(seen, labels, path, own.hands.seat, own.seats, 10**6 * number)
     if not found:
         raise InputError(f"no row of {labels.path} covers a frame of the hands' seat")
     views = tuple(sorted({view for by_view, *_ in found for view in by_view}))
@@ -132,8 +141,21 @@ def from_drives(
     return Moments(views, features, np.array(targets), np.array(persons), np.array(stretches))
 
 
-def _looks(drive: Drive, backbone: bytes) -> dict[str, Array]:
-    specs = view_nodes(drive.rig, Mode.OFFLINE, lambda: backbone)
+def _drive_embedded(
+    rig: str | None, backbone: Path, cache: Path, path: Path
+) -> tuple[Rig, dict[str, Array]]:
+    drive = open_path(path, rig)
+    if not drive.rig.hands.views:
+        raise InputError(f"{path} has no hand views; name them in a rig, and give --rig")
+    placing = drive.rig.hands.model_dump_json(include={"views"})
+    key = f"{signature(path)} {placing} {backbone.name}"
+    if not (seen := cached(cache, key, partial(_looks, drive, backbone))):
+        raise InputError(f"{path} holds no frame of a hand view; hands train on raw drives")
+    return drive.rig, seen
+
+
+def _looks(drive: Drive, backbone: Path) -> dict[str, Array]:
+    specs = view_nodes(drive.rig, Mode.OFFLINE, backbone.read_bytes)
     nodes = [spec for spec in specs if isinstance(spec, StageSpec)]
     stream = samples_on(drive, {spec.outputs[0].name for spec in nodes}, nodes)
     looks = (one for _, one in stream if isinstance(one, HandLook))
@@ -184,11 +206,3 @@ def _stacked(rows: list[list[Array]]) -> Array:
     return np.array([[pair if pair.size else blank for pair in row] for row in rows]).transpose(
         0, 2, 1, 3
     )
-
-
-def _cached(cache: Path, key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Array]:
-    if not (stored := cache / f"{digest(f'{__version__} {key}'.encode())[:32]}.npz").exists():
-        with replacing(stored) as draft:
-            np.savez(draft, **compute())
-    with np.load(stored) as arrays:
-        return dict(arrays)

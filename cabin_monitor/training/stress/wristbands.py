@@ -26,7 +26,7 @@ def read_sessions(folder: Path, classes: tuple[str, str]) -> list[Timeline]:
     timelines = []
     for person in sorted({row["subject"] for row in rows}):
         (timeline,), start_s = (
-            read_timelines(folder / person, None),
+            read_timelines(folder / person),
             seconds(open_path(folder / person).start),
         )
         labels = [
