@@ -9,6 +9,7 @@ import csv
 import tempfile
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -163,23 +164,21 @@ def views(given: argparse.Namespace) -> None:
 
 
 def cost(given: argparse.Namespace) -> None:
-    """Four views at 5 Hz for 10 s, from JPEG to features."""
+    """Four views at 5 Hz for 10 s, from JPEG to features. Each photo stays for 2 s."""
     recipe, photos = HandsRecipe(), sorted(laid_out(given, "whole").rglob("*.jpg"))
     model = backbone(recipe.backbone, recipe.side)
-    stages = [
-        HandViewStage(view, HandViewSettings(), ensure_models(), SECOND // 5, model)
-        for view in VIEWS
-    ]
-    began, seen = time.process_time(), 0
-    for step in range(50):
-        for number, stage in enumerate(stages):
-            frame = Frame(
-                step * SECOND // 5, decompress(photos[300 * number + step // 10].read_bytes())
-            )
+    for name, jolt_px in (("resting", 0), ("moving in every frame", 12)):
+        stages = [
+            HandViewStage(view, HandViewSettings(), ensure_models(), SECOND // 5, model)
+            for view in VIEWS
+        ]
+        began, seen = time.process_time(), 0
+        for step, (number, stage) in product(range(50), enumerate(stages)):
+            pixels = decompress(photos[300 * number + step // 10].read_bytes())
+            frame = Frame(step * SECOND // 5, np.roll(pixels, jolt_px * (step % 2), axis=1))
             seen += sum(look.right is not None for look in stage.receive("", frame))
-    print(
-        f"{(time.process_time() - began) / 10:.2f} of a core, with a body in {seen} of 200 frames"
-    )
+        spent = (time.process_time() - began) / 10
+        print(f"{name}: {spent:.2f} of a core, with a body in {seen} of 200 frames")
 
 
 def main() -> None:

@@ -86,8 +86,8 @@ def write_rig(folder: Path, data: Path, bundle: Path) -> Path:
 
 def load(rig: Rig, clip: Path, side_clip: Path, data: Path) -> Iterator[tuple[str, Any]]:
     """Every sensor's samples from time zero, without end."""
+    from cabin_monitor.core.jpeg import CameraImage
     from cabin_monitor.replay.sources import can_source
-    from cabin_monitor.simulation.cameras import CameraImage
     from cabin_monitor.simulation.people import Person
     from cabin_monitor.simulation.script import Script
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from cabin_monitor.core.jpeg import decompress
+from cabin_monitor.core.jpeg import CameraImage, decompress
 from cabin_monitor.core.pixels import keep_opencv_to_one_thread
 from cabin_monitor.core.samples import DRIVER, Alert, CabinState, Frame, Kind, MaskedImage, Sample
 from cabin_monitor.core.stamps import SECOND, seconds
@@ -35,7 +35,6 @@ from cabin_monitor.replay.results import Results
 from cabin_monitor.replay.simulated import START, simulated_samples, write_bag
 from cabin_monitor.replay.sources import Stream
 from cabin_monitor.replay.summary import AlertRow
-from cabin_monitor.simulation.cameras import CameraImage
 from cabin_monitor.simulation.script import SEATS, Act, Event, Script
 from cabin_monitor.simulation.truth import alert_events
 

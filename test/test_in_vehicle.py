@@ -11,7 +11,9 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
+from cabin_monitor.graph import topics
 from cabin_monitor.graph.rig import Rig
+from cabin_monitor.replay.bag_reader import Bag
 from cabin_monitor.ros.exposure import exposure
 from drives import AHEAD, COMMAND, dashcam, kinds_in, replayed, write_video
 from emulators import SlcanAdapter, Xl430
@@ -159,6 +161,37 @@ def test_a_car_with_a_camera_a_servo_and_a_bus_is_watched_recorded_and_viewed(tm
         assert servo.angle_deg == pytest.approx(30, abs=3)
     (drive,) = (tmp_path / "drives").iterdir()
     assert ("driver", "microsleep") in kinds_in(replayed(tmp_path / "out", recording=drive))
+
+
+def test_a_raw_folder_gets_every_sensor_and_replays_while_the_other_stays_masked(tmp_path, ros):
+    from cabin_monitor_msgs.msg import Alert
+
+    node, runtime = ros
+    asleep, alerts = dashcam(AHEAD._replace(eyes_open=0)), []
+    video = write_video(tmp_path / "cabin.mkv", (0.1, asleep), (0.1, asleep + 1))
+    film = {"driver": "lavfi", "path": f"movie={video}:loop=0,setpts=N/10/TB,realtime"}
+    node.create_subscription(Alert, "/cabin/alerts", alerts.append, 10)
+    with SlcanAdapter() as adapter:
+        adapter.frame = 0x100, bytes.fromhex("401F0000")
+        bus = {"interface": "slcan", "channel": adapter.path, "options": {"sleep_after_open": 0}}
+        content = {
+            "seats": ["driver"],
+            "cameras": {"cabin": {"device": film}},
+            "hands": {"views": {"side": {"device": film}}},
+            "wearables": ["driver"],  # It never connects.
+            "vehicle": {"profile": "simulator", "bus": bus},
+            "audio": {"driver": "lavfi", "device": "sine,arealtime"},
+            "recorder": {"folder": "masked", "raw_folder": "raw", "min_free_mb": 1},
+        }
+        (rig := tmp_path / "rig.yaml").write_text(yaml.safe_dump(content))
+        with running(*COMMAND, "run", "--rig", rig):
+            runtime.spin_until(lambda: any(alert.kind == "sleep" for alert in alerts))
+    (raw,), (masked,) = ((tmp_path / name).iterdir() for name in ("raw", "masked"))
+    assert raw.stat().st_mode & 0o077 == 0
+    kept = {message.topic for message in Bag(raw).messages(Bag(raw).types)}
+    assert kept == {"/cabin/can", "/cabin/audio", *map(topics.image, ("cabin", "hands_side"))}
+    assert not kept & set(Bag(masked).types)
+    assert ("driver", "microsleep") in kinds_in(replayed(tmp_path / "out", recording=raw, rig=rig))
 
 
 def test_the_doctor_names_what_is_wrong(tmp_path, ros, monkeypatch):

@@ -23,7 +23,7 @@ def recorder_for(folder, rig=None, **settings):
         "recorder": {"folder": folder, "min_free_mb": 1, **settings}
     }
     rig = Rig.model_validate(content)
-    return Recorder(rig, rig.recorder)
+    return Recorder.of_masked_drives(rig)
 
 
 def beat(recorder, first, last, alert_at=None):
@@ -40,6 +40,19 @@ def beat(recorder, first, last, alert_at=None):
 
 def seconds_in(path):
     return [(message.recorded - START) // SECOND for message in Bag(path).messages([STRAP])]
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"raw_folder": "drives/raw"}, "outside folder"),
+        ({"raw_folder": "raw", "around_alerts_s": 30}, "whole drives"),
+        ({"raw_folder": "raw"}, "needs a camera"),
+    ],
+)
+def test_a_raw_folder_that_would_not_do_as_meant_is_refused(settings, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        recorder_for("drives", **settings)
 
 
 def test_a_drive_split_by_size_replays_whole_and_each_part_alone(demo_results, tmp_path):

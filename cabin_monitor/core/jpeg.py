@@ -1,6 +1,7 @@
-"""Compressed images as pixels. Apart from `pixels`, so that only its users load OpenCV."""
+"""Compressed images to and from pixels. Apart from `pixels`, so that only its users load OpenCV."""
 
 import io
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -8,6 +9,21 @@ from PIL import Image
 
 from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.pixels import MAX_PIXELS, Pixels
+
+
+@dataclass(frozen=True, slots=True)
+class CameraImage:
+    """Not masked. Travels as sensor_msgs/CompressedImage."""
+
+    stamp: int
+    frame_id: str
+    data: bytes
+    format: str = "bgr8; jpeg compressed bgr8"
+
+    @classmethod
+    def of(cls, stamp: int, camera: str, image: Pixels, quality: int = 75) -> "CameraImage":
+        _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
+        return cls(stamp, camera, jpeg.tobytes())
 
 
 def decompress(data: bytes) -> Pixels | None:

@@ -159,7 +159,7 @@ class ThermalFrame:
 
 @dataclass(frozen=True, slots=True)
 class Sound:
-    """One channel of 16-bit samples that end at the stamp. Never recorded."""
+    """One channel of 16-bit samples that end at the stamp."""
 
     stamp: int
     data: bytes

@@ -35,22 +35,22 @@ def fatigue_nodes(rig: Rig, mode: Mode, evidence: tuple[Topic, ...]) -> Iterator
         outputs=(estimate_topic(topics.FATIGUE),),
         tick_period=settings.hop_s * SECOND,
     )
+    trained = settings.bundle not in {"shipped", None}
+    if rig.audio and rig.audio.device and mode is Mode.LIVE and (trained or rig.records_raw):
+        yield DeviceSpec(
+            name="microphone",
+            process=PERCEPTION,
+            settings=rig.audio,
+            outputs=(sound_topic(rig, mode),),
+            build=partial(builders.microphone, rig.audio),
+        )
     if settings.bundle == "shipped" and camera:
         wanted = {topics.observation(camera), topics.VEHICLE}
         inputs = tuple(topic for topic in evidence if topic.name in wanted)
         yield node(
             process=ESTIMATORS, inputs=inputs, build=partial(builders.fatigue_signs, settings)
         )
-    elif settings.bundle not in {"shipped", None}:
-        if rig.audio and rig.audio.device and mode is Mode.LIVE:
-            outputs, build = (sound_topic(rig, mode),), partial(builders.microphone, rig.audio)
-            yield DeviceSpec(
-                name="microphone",
-                process=PERCEPTION,
-                settings=rig.audio,
-                outputs=outputs,
-                build=build,
-            )
+    elif trained:
         glimpsing = list(
             glimpse_nodes(rig, lambda: open_bundles(rig, Kind.FATIGUE)[DRIVER].read(BACKBONE), mode)
         )

@@ -51,7 +51,7 @@ def hand_nodes(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
 
 
 def view_nodes(rig: Rig, mode: Mode, backbone: Backbone) -> Iterator[NodeSpec]:
-    """Their images are neither recorded nor shown, so they need no masks."""
+    """Their images are in no viewer or masked recording, so they need no masks."""
     for name, view in rig.hands.views.items():
         if view.camera:
             frames = Topic(topics.scanned(view.camera), samples.ScannedFrame, None)

@@ -92,6 +92,15 @@ class RecorderSettings(Settings):
     split_mb: float = Field(500, gt=0)
     min_free_mb: float = Field(1000, ge=0)
     around_alerts_s: float | None = Field(None, gt=0, le=120)  # None: the whole drive
+    raw_folder: Path | None = None
+
+    @model_validator(mode="after")
+    def _keeps_raw_drives_apart(self) -> Self:
+        if self.raw_folder and self.raw_folder.resolve().is_relative_to(self.folder.resolve()):
+            raise ValueError("raw_folder must lie outside folder, which is safe to share")
+        if self.raw_folder and self.around_alerts_s:
+            raise ValueError("raw_folder takes whole drives, so it cannot go with around_alerts_s")
+        return self
 
 
 class Lateness(Settings):
@@ -124,6 +133,10 @@ class Rig(Settings):
     lateness: Lateness = Lateness()
     recorder: RecorderSettings | None = None
     viewers: ViewerSettings = ViewerSettings()
+
+    @property
+    def records_raw(self) -> bool:
+        return bool(self.recorder and self.recorder.raw_folder)
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
@@ -199,6 +212,8 @@ class Rig(Settings):
             raise ValueError(f"'{unknown[0]}' is none of the seats: {', '.join(self.seats)}")
         if strange := {view.camera for view in self.hands.views.values()} - {None, *self.cameras}:
             raise ValueError(f"a hand view names the camera '{strange.pop()}', which is not there")
+        if self.records_raw and not (self.cameras or self.hands.views):
+            raise ValueError("recorder.raw_folder needs a camera or a hand view")
         _unique(map(topics.token, (*self.hands.views, NEAR_FACE)), "two hand views are named")
         _unique(map(topics.token, self.seats), "two seats are named")
         _unique(map(topics.token, self.cameras), "two cameras are named")
@@ -233,6 +248,7 @@ def load_rig(name: str | Path) -> Rig:
             _anchor(holder, "dbc", folder)
     for section, key in (
         ("recorder", "folder"),
+        ("recorder", "raw_folder"),
         ("escrow", "folder"),
         ("masks", "surrogates"),
         ("hands", "bundle"),

@@ -77,6 +77,8 @@ class DeviceSpec(NodeSpec):
 class RecorderSpec(NodeSpec):
     """Writes its inputs to disk."""
 
+    raw: bool = False
+
 
 @dataclass(frozen=True, kw_only=True)
 class FoxgloveSpec(NodeSpec):

@@ -11,7 +11,7 @@ from cabin_monitor.estimators import breathing
 from cabin_monitor.estimators.windows import WindowStage
 from cabin_monitor.graph import builders, topics
 from cabin_monitor.graph.estimates import WINDOWS, estimate_nodes
-from cabin_monitor.graph.fatigue import fatigue_nodes
+from cabin_monitor.graph.fatigue import fatigue_nodes, sound_topic
 from cabin_monitor.graph.hands import HANDS, hand_nodes
 from cabin_monitor.graph.rig import Rig
 from cabin_monitor.graph.specs import (
@@ -26,6 +26,7 @@ from cabin_monitor.graph.specs import (
     RecorderSpec,
     StageSpec,
     Topic,
+    message_type_of,
 )
 from cabin_monitor.sensors.pan import drive, schedule
 from cabin_monitor.sensors.pan.servos import JointCommand, JointState
@@ -43,6 +44,17 @@ def graph_table(rig: Rig, mode: Mode) -> list[NodeSpec]:
         table.append(
             RecorderSpec(name="recorder", process=ESTIMATORS, settings=rig.recorder, inputs=inputs)
         )
+        if rig.records_raw:
+            of_devices = {t.name: t for s in table if isinstance(s, DeviceSpec) for t in s.outputs}
+            table.append(
+                RecorderSpec(
+                    name="raw_recorder",
+                    process=PERCEPTION,
+                    settings=rig.recorder,
+                    inputs=tuple(of_devices.get(t.name, t) for t in raw_topics(rig)),
+                    raw=True,
+                )
+            )
     return table
 
 
@@ -62,6 +74,13 @@ def sensor_topics(rig: Rig) -> list[Topic]:
     table = graph_table(rig, Mode.PLAYBACK)
     made = {topics.ACKNOWLEDGEMENTS} | {topic.name for spec in table for topic in spec.outputs}
     return list({t.name: t for spec in table for t in spec.inputs if t.name not in made}.values())
+
+
+def raw_topics(rig: Rig) -> list[Topic]:
+    """The sensors' topics, with those that only a bundle or its training reads."""
+    thermal = [Topic(rig.thermal.topic, samples.ThermalFrame, IMAGE)] if rig.thermal else []
+    sound = [sound_topic(rig, Mode.OFFLINE)] if rig.audio else []
+    return list({topic.name: topic for topic in (*sensor_topics(rig), *thermal, *sound)}.values())
 
 
 def recorded_topics(rig: Rig) -> list[Topic]:
@@ -100,7 +119,7 @@ def _monitoring(rig: Rig, mode: Mode) -> Iterator[NodeSpec]:
     handling = list(hand_nodes(rig, mode))
     yield from handling
     if rig.vehicle:
-        yield from _vehicle_nodes(rig.vehicle, mode)
+        yield from _vehicle_nodes(rig, rig.vehicle, mode)
     yield from _wearable_nodes(rig, mode)
     seats, evidence = rig.seat_sensors(), evidence_topics(rig)
     yield StageSpec(
@@ -198,10 +217,12 @@ def _pan_nodes(rig: Rig, name: str, pan: PanSettings) -> Iterator[NodeSpec]:
     )
 
 
-def _vehicle_nodes(vehicle: VehicleSettings, mode: Mode) -> Iterator[NodeSpec]:
+def _vehicle_nodes(rig: Rig, vehicle: VehicleSettings, mode: Mode) -> Iterator[NodeSpec]:
     frames = Topic(vehicle.topic, samples.CanFrame, vehicle.topic_type)
     if vehicle.bus and mode is Mode.LIVE:
-        frames = Topic(vehicle.topic, samples.CanFrame, None)
+        # The raw recorder is in another process, beside the cameras.
+        sent_as = message_type_of(samples.CanFrame) if rig.records_raw else None
+        frames = Topic(vehicle.topic, samples.CanFrame, sent_as)
         yield DeviceSpec(
             name="can_bridge",
             process=ESTIMATORS,

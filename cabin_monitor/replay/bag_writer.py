@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from mcap.writer import Writer
 
@@ -10,6 +11,13 @@ from cabin_monitor.core.samples import Sample
 from cabin_monitor.replay.codec import Codec
 
 _CHUNK_BYTES = 512 << 10
+
+
+class Encoded(NamedTuple):
+    """A message that is written as it came."""
+
+    stamp: int
+    cdr: bytes
 
 
 class BagWriter:
@@ -24,15 +32,22 @@ class BagWriter:
     def size(self) -> int:
         return self._file.tell()
 
-    def write(self, topic: str, message_type: str, sample: Sample, delay: int = 0) -> None:
-        """The message counts as recorded `delay` after its stamp."""
+    def declare(self, topic: str, message_type: str) -> int:
         if topic not in self._channels:
             definition = self._codec.definition(message_type)
             schema = self._writer.register_schema(message_type, "ros2msg", definition)
             metadata = {"offered_qos_profiles": ""}
             self._channels[topic] = self._writer.register_channel(topic, "cdr", schema, metadata)
-        data = self._codec.encode(sample, message_type)
-        self._writer.add_message(self._channels[topic], sample.stamp + delay, data, sample.stamp)
+        return self._channels[topic]
+
+    def write(self, topic: str, message_type: str, sample: Sample, delay: int = 0) -> None:
+        """The message counts as recorded `delay` after its stamp."""
+        data = (
+            sample.cdr if isinstance(sample, Encoded) else self._codec.encode(sample, message_type)
+        )
+        self._writer.add_message(
+            self.declare(topic, message_type), sample.stamp + delay, data, sample.stamp
+        )
 
     def sync(self) -> None:
         """All that was written before will survive a power cut."""

@@ -13,7 +13,6 @@ from cabin_monitor.estimators.bundle import read_card
 from cabin_monitor.graph import topics
 from cabin_monitor.graph.bundles import folders
 from cabin_monitor.graph.estimates import estimate_topic
-from cabin_monitor.graph.fatigue import sound_topic
 from cabin_monitor.graph.rig import (
     CAR_SEATS,
     LEARNED,
@@ -23,8 +22,8 @@ from cabin_monitor.graph.rig import (
     load_profile,
     load_rig,
 )
-from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Mode, Topic, message_type_of
-from cabin_monitor.graph.table import recorded_topics, sensor_topics
+from cabin_monitor.graph.specs import COMPRESSED_IMAGE, IMAGE, Topic, message_type_of
+from cabin_monitor.graph.table import raw_topics, recorded_topics
 from cabin_monitor.replay import sources
 from cabin_monitor.replay.bag_reader import Bag, is_bag
 from cabin_monitor.replay.codec import CAN_TYPES, VIDEO_TYPES
@@ -81,7 +80,7 @@ def open_drive(files: DriveFiles) -> Drive:
     streams = list(found.values())
     supplied, kept = set(found), _kept_estimates(rig, own_rig=not files.rig) if info else []
     if bag:
-        wanted = [*_recorded(rig, bag, files), *kept] if info else _raw_topics(rig)
+        wanted = [*_recorded(rig, bag, files), *kept] if info else raw_topics(rig)
         wanted = [topic for topic in wanted if topic.name not in found]
         if not info:
             require_topics(bag, wanted)
@@ -145,13 +144,6 @@ def _kept_estimates(rig: Rig, *, own_rig: bool) -> list[Topic]:
         # A fatigue bundle reads pixels and sound, which a recording lacks.
         return [estimate_topic(topics.FATIGUE)] if folders(rig, samples.Kind.FATIGUE) else []
     return [topic for topic in recorded_topics(rig) if topic.kind is samples.Estimate]
-
-
-def _raw_topics(rig: Rig) -> list[Topic]:
-    """With those that only a bundle or its training reads."""
-    thermal = [Topic(rig.thermal.topic, samples.ThermalFrame, IMAGE)] if rig.thermal else []
-    sound = [sound_topic(rig, Mode.OFFLINE)] if rig.audio else []
-    return list({topic.name: topic for topic in (*sensor_topics(rig), *thermal, *sound)}.values())
 
 
 def _only_camera(rig: Rig) -> Camera:

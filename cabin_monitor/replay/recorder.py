@@ -1,4 +1,4 @@
-"""Records the masked drive in the car: a folder per drive, in parts that each stand alone."""
+"""Records in the car: a folder per drive, in parts that each stand alone."""
 
 import itertools
 import shutil
@@ -25,11 +25,12 @@ _MB = 1_000_000
 class Recorder:
     """A disk that is full or failing stops the recording until it is well again."""
 
-    def __init__(self, rig: Rig, settings: RecorderSettings) -> None:
+    def __init__(
+        self, settings: RecorderSettings, types: dict[str, str], info: DriveInfo | None
+    ) -> None:
         self.problem = ""
         self._settings, self._codec = settings, Codec()
-        self._types = {topic.name: str(topic.message_type) for topic in recorded_topics(rig)}
-        self._info = drive_info(rig, 0, model_hashes(rig), ())
+        self._types, self._info = types, info
         self._around = nanoseconds(settings.around_alerts_s) if settings.around_alerts_s else None
         self._before: deque[tuple[int, str, Sample]] = deque()
         self._wanted_until = -1
@@ -37,6 +38,12 @@ class Recorder:
         self._part: BagWriter | None = None
         self._parts = itertools.count()
         self._now = self._checked = 0
+
+    @staticmethod
+    def of_masked_drives(rig: Rig) -> "Recorder":
+        assert rig.recorder
+        types = {topic.name: str(topic.message_type) for topic in recorded_topics(rig)}
+        return Recorder(rig.recorder, types, drive_info(rig, 0, model_hashes(rig), ()))
 
     def add(self, now: int, topic: str, sample: Sample) -> None:
         if not -JUMP_BACK <= now - self._now <= 2 * HORIZON:  # The clock jumped: a new drive.
@@ -89,8 +96,13 @@ class Recorder:
             names = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
             # A car with no clock battery boots at the same time every day.
             folder = next(f for f in map(self._settings.folder.joinpath, names) if not f.exists())
-            folder.mkdir(parents=True)
+            folder.mkdir(0o777 if self._info else 0o700, parents=True)  # Raw: its owner's alone.
             self._folder, self._parts = folder, itertools.count()
         self._part = BagWriter(self._folder / f"part_{next(self._parts):04}.mcap", self._codec)
-        self._part.write(topics.DRIVE, message_type_of(DriveInfo), replace(self._info, stamp=start))
+        if self._info:
+            info = replace(self._info, stamp=start)
+            self._part.write(topics.DRIVE, message_type_of(DriveInfo), info)
+        else:  # A sensor that stays silent is then degraded on replay, and not a wrong rig.
+            for topic, message_type in self._types.items():
+                self._part.declare(topic, message_type)
         return self._part

@@ -13,7 +13,7 @@ from cabin_monitor.ros.alert_node import AlertNode
 from cabin_monitor.ros.device_node import DeviceNode
 from cabin_monitor.ros.graph_node import GraphNode, Surroundings
 from cabin_monitor.ros.health import DIAGNOSTICS, DIAGNOSTICS_TYPE, OK, Diagnostics, Health
-from cabin_monitor.ros.recorder_node import RecorderNode
+from cabin_monitor.ros.recorder_node import RawRecorderNode, RecorderNode
 from cabin_monitor.ros.runtime import Runtime, message_class
 from cabin_monitor.ros.stage_node import StageNode
 
@@ -28,7 +28,10 @@ class Process:
             t.name for spec in specs for t in spec.outputs if message_class(t.message_type) is None
         }
         for topic in (
-            topic for spec in specs if isinstance(spec, StageSpec) for topic in spec.inputs
+            topic
+            for spec in specs
+            if isinstance(spec, StageSpec | RecorderSpec)
+            for topic in spec.inputs
         ):
             if topic.name not in local and message_class(topic.message_type) is None:
                 raise InputError(
@@ -89,7 +92,7 @@ def _node(spec: NodeSpec, around: Surroundings) -> GraphNode:
     if isinstance(spec, DeviceSpec):
         return DeviceNode(spec, around)
     if isinstance(spec, RecorderSpec):
-        return RecorderNode(spec, around)
+        return (RawRecorderNode if spec.raw else RecorderNode)(spec, around)
     if isinstance(spec, FoxgloveSpec):
         from cabin_monitor.ros.foxglove_node import FoxgloveNode
 

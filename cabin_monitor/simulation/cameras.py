@@ -1,33 +1,18 @@
 """Two cameras in the simulated cabin: one on the driver, one on everybody else."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from cabin_monitor.core.jpeg import CameraImage
 from cabin_monitor.core.pixels import Pixels
 from cabin_monitor.core.samples import DRIVER
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.simulation.heads import SPAN_MM, paste_head
 from cabin_monitor.simulation.people import Person
 from cabin_monitor.simulation.script import Act, Script
-
-
-@dataclass(frozen=True, slots=True)
-class CameraImage:
-    """Travels as sensor_msgs/CompressedImage."""
-
-    stamp: int
-    frame_id: str
-    data: bytes
-    format: str = "bgr8; jpeg compressed bgr8"
-
-    @classmethod
-    def of(cls, stamp: int, camera: str, image: Pixels) -> "CameraImage":
-        _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 75])
-        return cls(stamp, camera, jpeg.tobytes())
 
 
 class Place(NamedTuple):

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from cabin_monitor.core.jpeg import CameraImage
 from cabin_monitor.core.pixels import Pixels, Points
 from cabin_monitor.core.samples import DRIVER
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.simulation.cameras import CameraImage
 from cabin_monitor.simulation.heads import SPAN_MM, Colour, paste_head
 from cabin_monitor.simulation.people import Person
 from cabin_monitor.simulation.script import Act, Script

@@ -17,7 +17,7 @@ from cabin_monitor.vision.view import Models
 from cabin_monitor.vision.yunet import Yunet
 
 _SMALLEST_HEAD_PX, _MOST_PEOPLE = 24, 100
-_SECOND_OPINION_FROM = 0.5
+_SECOND_OPINION_FROM = 0.4
 
 
 class _Places:

@@ -45,7 +45,7 @@ def search_still(yunet: Yunet, image: Pixels) -> Findings:
         for turns in (1, 2, 3) if pixels <= _FINE_PIXELS else ():
             found += yunet.detect(image, scale, _TURNED_FROM, turns)
         if pixels <= _COARSE_PIXELS:
-            return _findings(_weighed(found, image, []), [])
+            return _findings(found, [])
         scale /= 2
 
 
