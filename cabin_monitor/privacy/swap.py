@@ -27,7 +27,8 @@ Refit = Callable[[Pixels, Head], Head | None]  # Finds the face drawn where this
 _PAINTED_TO_CHOOSE_FROM, _MOST_PEOPLE = 24, 200
 _FARTHEST_TURN_DEG, _LARGEST_CORRECTION_DEG = 70, 15
 _SMALLEST_UNIT_PX, _LARGEST_SIDE_PX = 10, 384
-_FIRST_TRIES = 3
+_REHEARSALS, _MOST_TRIES = 2, 4
+_OVERDONE_DEG, _REACH_REGAINED_DEG = 10, 0.1
 _USUAL_SKIN_LEVEL = 150
 _DARKEST_SKIN = 0.36
 _QUIRKS = np.array([0.06, 0.15, 0.15])
@@ -40,7 +41,23 @@ class _Role:
     quirks: Array
     # A flat portrait turns otherwise than a skull. This is learned from how the drawn head reads.
     correction: Array = field(default_factory=lambda: np.zeros(2))
+    reach_deg: float = _LARGEST_CORRECTION_DEG
     rehearsed: bool = False
+
+    def learn(self, head: Head, seen: Head | None) -> bool:
+        """Whether to draw again: turned too far, a portrait reads as turned less, or as no face."""
+        size = np.abs(self.correction).max()
+        error = np.full(2, np.inf)
+        if seen:
+            error = np.array([head.yaw_deg - seen.yaw_deg, head.pitch_deg - seen.pitch_deg])
+        if size > 1 and np.abs(error).max() > _OVERDONE_DEG:
+            self.correction, self.reach_deg = np.zeros(2), size / 3
+            return True
+        if seen:
+            self.reach_deg = min(self.reach_deg + _REACH_REGAINED_DEG, _LARGEST_CORRECTION_DEG)
+            corrected = self.correction + (0.5 if self.rehearsed else 0.9) * error
+            self.correction = corrected.clip(-self.reach_deg, self.reach_deg)
+        return False
 
 
 class Swapper:
@@ -74,19 +91,18 @@ class Swapper:
             ]
             area = _pixels_of([box.grown(1.05) for box in (*own, head.box.grown(3))], masked)
             before = masked[area].copy()
-            for _ in range(1 if role.rehearsed else _FIRST_TRIES):
+            light, seen = backdrop.light_on(frame.pixels, head.box), None
+            for attempt in range(_MOST_TRIES):
                 masked[area] = before
                 backdrop.fill(masked, own)
-                _draw(masked, role, head, backdrop.light_on(frame.pixels, head.box))
-                if not (seen := self._refit(masked, head)):
-                    masked[area] = before
-                    role.correction /= 2
+                _draw(masked, role, head, light)
+                seen = self._refit(masked, head)
+                if not role.learn(head, seen) and (role.rehearsed or attempt >= _REHEARSALS):
                     break
-                error = np.array([head.yaw_deg - seen.yaw_deg, head.pitch_deg - seen.pitch_deg])
-                corrected = role.correction + (0.5 if role.rehearsed else 0.9) * error
-                role.correction = corrected.clip(-_LARGEST_CORRECTION_DEG, _LARGEST_CORRECTION_DEG)
+            if seen:
+                drawn[head.person] = seen
             else:
-                drawn[head.person] = seen or head
+                masked[area] = before
             role.rehearsed = True
         return drawn
 
