@@ -10,6 +10,7 @@ from cabin_monitor.core.errors import InputError
 from cabin_monitor.core.samples import Frame, Gaze, Hand, HandLook, Hands, Look
 from cabin_monitor.core.stamps import SECOND
 from cabin_monitor.estimators.hands import HandsStage, fuse
+from cabin_monitor.graph.hands import open_hands_bundle
 from cabin_monitor.graph.rig import load_rig
 from cabin_monitor.graph.viewers import viewer_table
 from cabin_monitor.replay import simulated
@@ -187,6 +188,21 @@ def test_a_bundle_of_two_people_reads_the_hands_of_a_third_and_adapts_to_them(gu
         replayed(
             tmp_path / "refused", recording=DEMO_BAG, rig="simulator", bundles=[tmp_path / "a"]
         )
+
+
+def test_a_folder_of_photos_trains_a_bundle_that_sees_a_strangers_phone(tmp_path):
+    for seed in range(2):
+        film = list(film_hands("front", Person("x", GUIDED, seed), GUIDED, 0))
+        for label, frames in (("both_wheel", film[5:7]), ("right_phone+left_wheel", film[-2:])):
+            (folder := tmp_path / f"photos/p{seed}/{label}").mkdir(parents=True)
+            for frame in frames:
+                (folder / f"{frame.stamp}.jpg").write_bytes(frame.data)
+    places = "--out", tmp_path / "out", "--cache", tmp_path / "cache"
+    result = cabin_monitor("train", "hands", tmp_path / "photos", *places, "--set=steps=60")
+    assert result.returncode == 0, result.stderr
+    card = open_hands_bundle(tmp_path / "out").card
+    assert card.training_data == "8 moments of 2 persons"
+    assert card.scores["late"]["object"] == 1
 
 
 def test_a_folder_of_images_with_a_misspelt_label_is_refused_by_name(tmp_path):
