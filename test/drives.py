@@ -78,7 +78,7 @@ def write_video(path, *scenes, rate=10, rotation=0):
     """Each scene is (seconds, image). Motion JPEG, so that every frame stands alone."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mjpeg", rate=rate, pix_fmt="yuvj420p", options={"qmax": "3"})
-        stream.height, stream.width = scenes[0][1].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = scenes[0][1].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)
         images = [image for seconds, image in scenes for _ in range(round(seconds * rate))]

@@ -55,8 +55,9 @@ def phone_video(path, times_ms):
     """Stored on its side, at an uneven rate, with sound and a place."""
     with av.open(str(path), "w") as container:
         container.metadata["location"] = "+48.1000+011.5000/"
-        video, sound = container.add_stream("libx264", 30), container.add_stream("aac", 8000)
-        video.height, video.width, video.codec_context.time_base = 640, 360, Fraction(1, 1000)
+        video = container.add_stream("libx264", 30, width=360, height=640)
+        sound = container.add_stream("aac", 8000)
+        video.codec_context.time_base = Fraction(1, 1000)
         video.set_display_rotation(-90)
         for time_ms in times_ms:
             frame = av.VideoFrame.from_ndarray(np.rot90(CABIN).copy(), format="bgr24")

@@ -88,33 +88,33 @@ class _Writer:
             yield stamp, np.zeros(shape, np.uint8) if pixels is None else pixels, pixels is None
 
     def write(self, frames: list[Pixels], *, last: bool = False) -> None:
-        stream = self._written
+        stream, codec = self._written, self._written.codec_context
         for pixels in frames:
-            if not stream.codec_context.is_open:
+            if not codec.is_open:
                 self._set_up(pixels)
             frame = self._converter.reformat(
-                _to_picture(pixels, stream.pix_fmt),
-                stream.width,
-                stream.height,
-                stream.pix_fmt,
+                _to_picture(pixels, codec.pix_fmt),
+                codec.width,
+                codec.height,
+                codec.pix_fmt,
                 threads=1,
             )
             time, duration = self._times.popleft()
             frame.pts, frame.time_base, self._durations[time] = time, self._read.time_base, duration
             self._mux(stream.encode(frame))
-        if last and stream.codec_context.is_open:
+        if last and codec.is_open:
             self._mux(stream.encode())
 
     def _set_up(self, pixels: Pixels) -> None:
-        stream, read = self._written, self._read
-        stream.height, stream.width = pixels.shape[:2]
-        odd = stream.height % 2 or stream.width % 2
-        stream.pix_fmt = "rgb8" if stream.name == "gif" else "yuv444p" if odd else "yuv420p"
+        codec, read = self._written.codec_context, self._read
+        codec.height, codec.width = pixels.shape[:2]
+        odd = codec.height % 2 or codec.width % 2
+        codec.pix_fmt = "rgb8" if codec.name == "gif" else "yuv444p" if odd else "yuv420p"
         if aspect := read.sample_aspect_ratio:
-            turned = stream.width != read.width
-            stream.codec_context.sample_aspect_ratio = 1 / aspect if turned else aspect
+            turned = codec.width != read.codec_context.width
+            codec.sample_aspect_ratio = 1 / aspect if turned else aspect
         for name, tag in self._colours.items():
-            setattr(stream.codec_context, name, tag)
+            setattr(codec, name, tag)
 
     def _mux(self, packets: list[Any]) -> None:
         for packet in packets:
