@@ -115,10 +115,10 @@ def test_left_and_right_are_the_drivers_own_in_a_mirror_and_upside_down():
 
 def test_the_neighbours_call_is_not_the_drivers():
     steering = pixels_of(next(film_hands("front", Person("x", GUIDED, 1), GUIDED, 0)).data)
-    both = np.hstack([steering[:, 100:540], phoning()[:, 100:540]])
+    both = np.hstack([steering, phoning()])
     assert not look_at(both, head=(0, 0, 0.5, 0.5)).right.at_ear
     assert look_at(both, head=(0.5, 0, 1, 0.5)).right.at_ear
-    both[:, :440] = steering[0, 0]
+    both[:, :640] = steering[0, 0]
     assert look_at(both, head=(0, 0, 0.5, 0.5)).right is None
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from cabin_monitor.core.geometry import Box
 from cabin_monitor.core.pixels import Array, Pixels, Points
 from cabin_monitor.core.stamps import SECOND
-from cabin_monitor.vision.detector import whole_image
 from cabin_monitor.vision.image_health import brightened
 from cabin_monitor.vision.models import BODY, BODY_DETECTOR
 from cabin_monitor.vision.network import Crop, Network
@@ -67,11 +66,13 @@ class BodyTracker:
             yield last
         if self._searched is None or stamp - self._searched >= _SEARCH_EVERY:
             self._searched = stamp
-            if found := self._search(image, head_zone):
+            # Only the occupant's part of a wide picture: in all of it, a body is too small.
+            height = len(image)
+            window = Crop(head_zone.centre[0], height / 2, max(head_zone.width, height))
+            if found := self._search(image, window, head_zone):
                 yield found
             # The detector needs a face, and misses some in profile. This is how people sit.
-            height, width = image.shape[:2]
-            yield Crop(head_zone.centre[0], 0.85 * height, 1.5 * max(width, height))
+            yield Crop(window.x, 0.85 * height, 1.5 * window.size)
 
     def _fit(self, image: Pixels, crop: Crop, head_zone: Box) -> Body | None:
         side = self._landmarks.side
@@ -83,8 +84,8 @@ class BodyTracker:
         self._crop = _crop_from(points[_MIDDLE], points[_REACH])
         return Body(points, 1 / (1 + np.exp(-table[:, 3].clip(-20))))
 
-    def _search(self, image: Pixels, head_zone: Box) -> Crop | None:
-        window, side = whole_image(image), self._detector.side
+    def _search(self, image: Pixels, window: Crop, head_zone: Box) -> Crop | None:
+        side = self._detector.side
         offsets, logits = sorted(
             self._detector.run(brightened(window.cut(image, side))), key=lambda one: -one.size
         )
